@@ -21,6 +21,7 @@ tools: setup
 peers: tools
 	scripts/install-packages scripts/packages/test.txt
 	PIP_NO_DEPS=1 scripts/install-python $(VENV) scripts/packages/python-data.txt
+	scripts/install-simulators $(VENV)
 
 demo: setup ## Run the example tests on the demo box
 	$(BIN)/tenfoot demo
