@@ -26,6 +26,8 @@ pub enum Error {
     NoVideo { device: String, cause: String },
     #[error("remote {remote}: {cause}")]
     Remote { remote: String, cause: String },
+    #[error("power switch {switch}: {cause}")]
+    Power { switch: String, cause: String },
     #[error("{device} is in use by {holder}")]
     Busy { device: String, holder: String },
     #[error("the lease on {device} has ended")]
@@ -79,6 +81,8 @@ pub enum NameKind {
     Key,
     Device,
     Remote,
+    App,
+    Protocol,
     Setting,
     Value,
 }

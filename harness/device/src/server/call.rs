@@ -35,7 +35,7 @@ impl From<Error> for Failure {
             Error::Unauthorized => StatusCode::UNAUTHORIZED,
             Error::Forbidden { .. } => StatusCode::FORBIDDEN,
             Error::Busy { .. } | Error::LeaseEnded { .. } => StatusCode::CONFLICT,
-            Error::Remote { .. } | Error::Daemon { .. } => StatusCode::BAD_GATEWAY,
+            Error::Remote { .. } | Error::Power { .. } | Error::Daemon { .. } => StatusCode::BAD_GATEWAY,
             Error::NoVideo { .. } | Error::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
             Error::Config { .. } | Error::File { .. } | Error::Internal { .. } => {
                 StatusCode::INTERNAL_SERVER_ERROR
