@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 CARGO_FLAGS := --release --locked --workspace
 
-.PHONY: help setup tools peers demo lint format test test-full bench wheel clean
+.PHONY: help setup tools firmware peers demo lint format test test-full bench wheel clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
@@ -18,7 +18,11 @@ setup: ## Install what is missing, and leave a release build in .venv
 tools: setup
 	scripts/install-python $(VENV) scripts/packages/python-dev.txt
 
-peers: tools
+firmware: ## Build the IR blaster's firmware as target/firmware/blaster.hex
+	scripts/install-packages scripts/packages/firmware.txt
+	scripts/build-firmware
+
+peers: tools firmware
 	scripts/install-packages scripts/packages/test.txt
 	PIP_NO_DEPS=1 scripts/install-python $(VENV) scripts/packages/python-data.txt
 	scripts/install-simulators $(VENV)
@@ -26,9 +30,11 @@ peers: tools
 demo: setup ## Run the example tests on the demo box
 	$(BIN)/tenfoot demo
 
-lint: tools ## Check formatting, lints and types
+lint: tools firmware ## Check formatting, lints and types
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
+	scripts/build-firmware fmt --check
+	scripts/build-firmware clippy --release --locked -- --deny warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
@@ -36,6 +42,7 @@ lint: tools ## Check formatting, lints and types
 
 format: tools ## Reformat all code
 	cargo fmt --all
+	cd ir-blaster/firmware && cargo fmt
 	$(BIN)/ruff check --fix --select I
 	$(BIN)/ruff format
 
