@@ -20,7 +20,7 @@ static CONNECTIONS: Mutex<Vec<Weak<Connection>>> = Mutex::new(Vec::new());
 enum State {
     Unopened,
     Open(Box<Link>),
-    Lost(String),
+    Lost,
 }
 
 pub struct Connection {
@@ -82,20 +82,16 @@ impl Connection {
         act: impl FnOnce(&mut Link) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let mut state = self.state.try_lock_until(deadline).ok_or(Error::Late)?;
-        let mut link = match &*state {
-            State::Lost(cause) => return Err(Error::Lost(cause.clone())),
-            _ => match std::mem::replace(&mut *state, State::Unopened) {
-                State::Open(link) => link,
-                _ => Box::new(Link::open(&self.device, deadline)?),
-            },
+        if let State::Unopened = *state {
+            *state = State::Open(Box::new(Link::open(&self.device, deadline)?));
+        }
+        let State::Open(link) = &mut *state else {
+            return Err(Error::Lost("an earlier request failed".into()));
         };
-        let outcome = act(&mut link);
-        if let Err(Error::Lost(cause)) = &outcome {
-            drop(link);
-            *state = State::Lost(cause.clone());
+        let outcome = act(link);
+        if let Err(Error::Lost(_)) = outcome {
+            *state = State::Lost;
             self.lost.store(true, Ordering::Relaxed);
-        } else {
-            *state = State::Open(link);
         }
         outcome
     }
