@@ -47,8 +47,8 @@ def home_has_focus():
 
 
 @contextlib.contextmanager
-def kodi():
-    """Yields the name of its display."""
+def kodi(lircd_socket=None):
+    """Yields the name of its display. It takes keys from that lircd's remote named `devinput`."""
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this under scripts/offline"
     [program] = Path("/usr/lib").glob("*/kodi/kodi.bin")
     with tempfile.TemporaryDirectory() as home, xvfb() as (_, display):
@@ -60,6 +60,8 @@ def kodi():
         )
         Path(home, ".asoundrc").write_text("pcm.!default { type null }\nctl.!default { type null }\n")
         environment = {"HOME": home, "DISPLAY": display, "KODI_AE_SINK": "ALSA", "LIBGL_ALWAYS_SOFTWARE": "1"}
+        if lircd_socket:
+            environment["LIRC_SOCKET_PATH"] = str(lircd_socket)
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with running([program, "--windowing=x11", "-fs"], env=environment, cwd=home, **quiet) as process:
             eventually(home_has_focus, timeout_secs=90)

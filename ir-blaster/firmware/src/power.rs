@@ -17,12 +17,17 @@ pub fn set_up(chip: &Peripherals) {
 
 /// Until a byte arrives, or for at most 1,024 µs.
 pub fn nap(usart: &USART0) {
-    usart.ucsr0b().modify(|_, w| w.rxcie0().set_bit());
+    wake_on_byte(usart, true);
     // SAFETY: the handlers touch no memory, and this is in no critical section.
     unsafe { interrupt::enable() };
     asm::sleep();
     asm::nop2();
     interrupt::disable();
+    wake_on_byte(usart, false);
+}
+
+fn wake_on_byte(usart: &USART0, wake: bool) {
+    usart.ucsr0b().modify(|_, w| w.rxcie0().bit(wake));
 }
 
 #[avr_device::interrupt(atmega328p)]
@@ -30,7 +35,6 @@ fn TIMER0_OVF() {}
 
 #[avr_device::interrupt(atmega328p)]
 fn USART_RX() {
-    // SAFETY: `nap` is the only other code that is running, and it has finished with this register.
-    let usart = unsafe { USART0::steal() };
-    usart.ucsr0b().modify(|_, w| w.rxcie0().clear_bit());
+    // SAFETY: this interrupts only `nap`, at a point where that is not using the register.
+    wake_on_byte(&unsafe { USART0::steal() }, false);
 }

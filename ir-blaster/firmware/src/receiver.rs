@@ -34,8 +34,9 @@ impl<'a> Receiver<'a> {
     }
 
     pub fn watch(&mut self, clock: &mut Clock) {
-        let lit = self.port.pinb().read().pb0().bit_is_clear();
+        // In this order, a capture with no change of level can only be a glitch.
         let captured = self.timer.tifr1().read().icf1().bit();
+        let lit = self.port.pinb().read().pb0().bit_is_clear();
         let count = self.timer.icr1().read().bits();
         let now = clock.now();
         if lit == self.lit {
