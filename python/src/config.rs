@@ -12,7 +12,6 @@ use crate::bridge::{Data, OrRaise, to_python};
 #[derive(Serialize)]
 struct Loaded {
     root: Option<PathBuf>,
-    /// Whether there is a device to open, without counting on a daemon that happens to be running.
     has_device: bool,
     settings: Settings,
     sections: BTreeMap<String, BTreeMap<String, String>>,
@@ -25,9 +24,7 @@ pub fn load_config(py: Python, selection: Data<Selection>) -> PyResult<Py<PyAny>
         let config = Config::load(selection)?;
         let layers = config.layers(selection.name(&config).as_deref())?;
         Ok(Loaded {
-            has_device: selection.names_a_device()
-                || config.default_name().is_some()
-                || !config.devices()?.is_empty(),
+            has_device: selection.is_configured(&config)?,
             settings: Settings::read(&layers)?,
             sections: layers.sections(),
             secrets: secrets::load(config.root.as_deref())?,

@@ -142,6 +142,18 @@ impl Session {
         Ok((press.start_time, press.end_time, press.frame_before.map(CapturedFrame)))
     }
 
+    fn power(&self, py: Python, on: Option<bool>, source: Option<String>) -> PyResult<Option<bool>> {
+        self.with(py, |session, cancel| session.power(on, source, cancel))
+    }
+
+    fn apps(&self, py: Python) -> PyResult<Vec<(String, String)>> {
+        self.with(py, |session, cancel| session.device().apps(cancel).map(crate::drivers::by_id))
+    }
+
+    fn launch_app(&self, py: Python, name: &str, source: Option<String>) -> PyResult<()> {
+        self.with(py, |session, cancel| session.launch_app(name, source, cancel))
+    }
+
     fn wait_for_match(
         &self,
         py: Python,

@@ -4,6 +4,7 @@ mod arrays;
 mod bridge;
 mod config;
 mod device;
+mod drivers;
 mod navigate;
 mod results;
 mod trace;
@@ -30,12 +31,16 @@ fn command_line(py: Python, arguments: Vec<OsString>, executable: PathBuf) -> i3
 
 #[pymodule]
 mod _native {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use super::command_line;
     #[pymodule_export]
     use super::config::{common_keys, load_config, nearest, pack_root, review_config};
     #[pymodule_export]
     use super::device::{CapturedFrame, Recording, Session};
+    #[pymodule_export]
+    use super::drivers::{Outlet, Remote, adb_connect, android_key, android_keys};
     #[pymodule_export]
     use super::navigate::{Routes, next_in_menu};
     #[pymodule_export]
@@ -54,4 +59,13 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        // An embedded interpreter may not know its executable.
+        let executable: Option<std::path::PathBuf> =
+            module.py().import("sys")?.getattr("executable")?.extract()?;
+        executable.into_iter().for_each(tenfoot_remote::set_python);
+        Ok(())
+    }
 }

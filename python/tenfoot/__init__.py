@@ -11,6 +11,7 @@ PYTEST_DONT_REWRITE, since `tenfoot run` has imported this before it starts pyte
 import typing as _typing
 
 from . import _images, _native, android
+from ._apps import AppleTV, Roku, launch_app, list_apps
 from ._color import Color
 from ._config import get_config
 from ._demo import DemoBox, DemoState
@@ -20,9 +21,11 @@ from ._errors import (
     ConfigurationError,
     DeviceBusy,
     NoVideo,
+    PowerError,
     RemoteError,
     UITestError,
     UITestFailure,
+    UnknownApp,
     UnknownKey,
 )
 from ._files import find_file, load_image, save_frame
@@ -51,7 +54,7 @@ from ._notes import PreconditionError, as_precondition, debug, draw_text
 from ._ocr import OcrEngine, OcrMode, TextMatchResult, match_text, ocr
 from ._ocr_text import apply_ocr_corrections, ocr_eq, set_global_ocr_corrections
 from ._pages import detect_pages
-from ._power import PDU
+from ._power import PDU, pdu
 from ._regions import (
     FindSelectionFromBackgroundResult,
     color_diff,
@@ -77,6 +80,7 @@ TEST_PACK_ROOT: str | None = None
 __all__ = [
     "PDU",
     "TEST_PACK_ROOT",
+    "AppleTV",
     "BGRDiff",
     "Color",
     "ConfigurationError",
@@ -111,15 +115,18 @@ __all__ = [
     "OcrEngine",
     "OcrMode",
     "Position",
+    "PowerError",
     "PreconditionError",
     "Region",
     "RemoteError",
+    "Roku",
     "Size",
     "TextMatchResult",
     "Transition",
     "TransitionStatus",
     "UITestError",
     "UITestFailure",
+    "UnknownApp",
     "UnknownKey",
     "android",
     "apply_ocr_corrections",
@@ -141,6 +148,8 @@ __all__ = [
     "get_frame",
     "is_screen_black",
     "last_keypress",
+    "launch_app",
+    "list_apps",
     "load_image",
     "load_mask",
     "match",
@@ -150,6 +159,7 @@ __all__ = [
     "navigate_grid",
     "ocr",
     "ocr_eq",
+    "pdu",
     "press",
     "press_and_wait",
     "press_until_match",

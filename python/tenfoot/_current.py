@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import tenfoot
 
 from . import _config
+from ._errors import UITestError
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -44,6 +45,11 @@ def device() -> Device:
                 asked("device"), source_pipeline=asked("source_pipeline"), control=asked("control")
             )
         return _default
+
+
+def check_may_act(deed: str) -> None:
+    if only_looking.get():
+        raise UITestError(f"a Page Object {deed} while it was only being asked what it sees")
 
 
 def device_if_open() -> Device | None:

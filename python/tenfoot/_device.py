@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from . import (
+    _apps,
     _config,
     _current,
     _keys,
@@ -16,6 +17,7 @@ from . import (
     _motion,
     _native,
     _ocr,
+    _power,
     _trace,
     _transition,
     _video,
@@ -117,6 +119,9 @@ class Device:
     press = _method(_keys.press)
     pressing = _method(_keys.pressing)
     last_keypress = _method(_keys.last_keypress)
+    launch_app = _method(_apps.launch_app)
+    list_apps = _method(_apps.list_apps)
+    pdu = _method(_power.pdu)
     get_frame = _method(_video.get_frame)
     frames = _method(_video.frames)
     match = _method(_match.match)

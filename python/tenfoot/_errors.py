@@ -28,6 +28,14 @@ class UnknownKey(RemoteError, ValueError):
     """The remote has no key of that name."""
 
 
+class UnknownApp(UITestError, ValueError):
+    """The device has no app of that name."""
+
+
+class PowerError(UITestError, RuntimeError):
+    """A power switch could not be reached, or did not switch."""
+
+
 class DeviceBusy(UITestError):
     """Someone else holds the device's lease."""
 
@@ -41,6 +49,7 @@ _BY_KIND: dict[str, type[Exception]] = {
     "file": OSError,
     "no_video": NoVideo,
     "remote": RemoteError,
+    "power": PowerError,
     "busy": DeviceBusy,
 }
 
@@ -49,4 +58,6 @@ def from_native(error: Mapping[str, Any], message: str) -> Exception:
     """Called by the native module, to turn one of its errors into an exception."""
     if error.get("what") == "key":
         return UnknownKey(message)
+    if error.get("what") == "app":
+        return UnknownApp(message)
     return _BY_KIND.get(error["kind"], UITestError)(message)

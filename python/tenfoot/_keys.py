@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from . import _current, _native, _trace
-from ._errors import UITestError
 from ._images import Frame, from_capture, image_repr
 
 if TYPE_CHECKING:
@@ -102,8 +101,7 @@ def _name(key: object) -> str:
 
 
 def _send(device: Device, action: str, key: object, delay: float | None, hold: float | None) -> Keypress:
-    if _current.only_looking.get():
-        raise UITestError("a Page Object pressed a key while it was only being asked what it sees")
+    _current.check_may_act("pressed a key")
     request = {"key": _name(key), "interpress_delay_secs": delay, "hold_secs": hold, "with_frame": True}
     start_time, end_time, captured = device._session.send(action, request, _trace.source())
     # Its pixels are converted only if the test asks for them.

@@ -13,7 +13,9 @@ use clap::{Parser, Subcommand};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use tenfoot_core::{Cancel, Error, Result, catch_panic};
 
-use commands::{check, demo, doctor, init, match_image, ocr, pages, press, run, screenshot, serve};
+use commands::{
+    check, demo, doctor, init, ir, match_image, ocr, pages, pair, power, press, run, screenshot, serve,
+};
 use output::Output;
 
 const DEVICE_FAILED: i32 = 1;
@@ -55,6 +57,9 @@ enum Command {
     Screenshot(screenshot::Screenshot),
     Match(match_image::MatchImage),
     Ocr(ocr::Ocr),
+    Power(power::Power),
+    Pair(pair::Pair),
+    Ir(ir::Ir),
 }
 
 /// Returns the exit code.
@@ -79,6 +84,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, python: &Python) -> i
         Command::Screenshot(command) => (command.output, interruptible(|cancel| command.run(cancel))),
         Command::Match(command) => (command.output, interruptible(|cancel| command.run(cancel))),
         Command::Ocr(command) => (command.output, interruptible(|cancel| command.run(cancel))),
+        Command::Power(command) => (command.output, interruptible(|cancel| command.run(cancel))),
+        Command::Pair(command) => (text, catch_panic(|| command.run(python))),
+        Command::Ir(command) => (command.output(), interruptible(|cancel| command.run(cancel))),
     };
     result.unwrap_or_else(|error| {
         output.error(&error);

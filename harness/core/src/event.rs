@@ -34,6 +34,14 @@ pub enum Happening {
         action: KeyAction,
         start_time: f64,
     },
+    /// An app was launched.
+    Launch {
+        app: String,
+    },
+    /// The outlet was switched. The event's time is when it reported the new state.
+    Power {
+        on: bool,
+    },
     Match {
         image: String,
         result: Match,

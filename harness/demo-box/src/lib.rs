@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use tenfoot_capture::{Feed, FeedMode, FeedOutput};
 use tenfoot_core::clock::{self, Time};
 use tenfoot_core::{Key, KeyAction, Result};
-use tenfoot_remote::{Fault, Remote};
+use tenfoot_remote::{App, Fault, Power, Remote};
 
 pub use machine::{DemoCommand, DemoState};
 pub use options::Options;
@@ -79,11 +79,32 @@ impl Remote for DemoBox {
         self.receive(KeyAction::Up, key)
     }
 
-    fn check_key(&self, key: &Key) -> Result<()> {
+    fn check_key(&mut self, key: &Key) -> Result<()> {
         key.look_up(machine::KEYS).map(drop)
     }
 
     fn probe(&mut self) -> Result<String, Fault> {
         Ok("the demo box's own remote".into())
+    }
+
+    fn apps(&mut self) -> Result<Vec<App>, Fault> {
+        let machine = self.machine.lock();
+        Ok(machine.apps().map(|(id, name)| App { id: id.into(), name: name.into() }).collect())
+    }
+
+    fn launch(&mut self, id: &str) -> Result<(), Fault> {
+        self.machine.lock().launch(id, clock::now());
+        Ok(())
+    }
+}
+
+impl Power for DemoBox {
+    fn switch(&mut self, on: bool) -> Result<(), Fault> {
+        self.machine.lock().switch_mains(on, clock::now());
+        Ok(())
+    }
+
+    fn state(&mut self) -> Result<Option<bool>, Fault> {
+        Ok(Some(self.machine.lock().mains))
     }
 }

@@ -17,6 +17,8 @@ const BOOT_SECS: f64 = 2.0;
 const REPEAT_DELAY_SECS: f64 = 0.4;
 const REPEAT_INTERVAL_SECS: f64 = 0.1;
 const MOST_KEYS_LOGGED: usize = 1000;
+/// The screens that can be launched as apps.
+const APPS: [&str; 4] = ["guide", "search", "settings", "store"];
 
 pub const KEYS: &[(&str, Button)] = &[
     ("KEY_UP", Button::Up),
@@ -125,6 +127,7 @@ pub struct Machine {
     log: VecDeque<ReceivedKey>,
     /// Infinite in standby.
     off_until: Time,
+    pub mains: bool,
     cable: bool,
     card: bool,
     /// The interface as last shown, without the clock.
@@ -144,6 +147,7 @@ impl Machine {
             held: None,
             log: VecDeque::new(),
             off_until: 0.0,
+            mains: true,
             cable: true,
             card: true,
             shown: Vec::new(),
@@ -174,6 +178,25 @@ impl Machine {
         Ok(())
     }
 
+    /// Each app's id and name.
+    pub fn apps(&self) -> impl Iterator<Item = (&str, &str)> {
+        APPS.into_iter().map(|id| (id, self.ui.firmware.screens[id].title.as_str()))
+    }
+
+    pub fn launch(&mut self, id: &str, now: Time) {
+        self.advance(now);
+        self.changed = None;
+        let app = APPS.into_iter().find(|app| *app == id);
+        self.pending.extend(app.map(|app| (now + self.options.faults.lag, Button::Shortcut(app))));
+    }
+
+    pub fn switch_mains(&mut self, on: bool, now: Time) {
+        self.advance(now);
+        if std::mem::replace(&mut self.mains, on) != on {
+            self.restart(if on { now + BOOT_SECS } else { f64::INFINITY });
+        }
+    }
+
     /// Acts on everything that is due by `time`.
     fn advance(&mut self, time: Time) {
         let repeats = |button| matches!(button, Button::Up | Button::Down | Button::Left | Button::Right);
@@ -185,6 +208,7 @@ impl Machine {
         }
         while let Some((due, button)) = self.pending.pop_front_if(|(due, _)| *due <= time) {
             match button {
+                _ if !self.mains => {}
                 Button::Power if self.off_until.is_infinite() => self.restart(due + BOOT_SECS),
                 Button::Power => self.off_until = f64::INFINITY,
                 _ if due < self.off_until => {}

@@ -13,14 +13,15 @@ use tenfoot_capture::{FrameQuery, Pick};
 use tenfoot_core::clock::Time;
 use tenfoot_core::{Cancel, Error, Event, Frame, KeyAction, Result, seconds};
 use tenfoot_demo_box::{DemoCommand, DemoState};
+use tenfoot_remote::App;
 use tokio::runtime::{Builder, Runtime};
 
 use crate::open::variable;
 use crate::shared_memory::{Reader, Ticket};
 use crate::waits::{Outcome, Wait};
 use crate::wire::{
-    API, DeviceInfo, ErrorBody, EventsRequest, FrameRequest, LEASE_HEADER, LeaseGrant, LeaseRequest,
-    MEMORY_HEADER, WireFrame,
+    API, DeviceInfo, ErrorBody, EventsRequest, FrameRequest, LEASE_HEADER, LaunchRequest, LeaseGrant,
+    LeaseRequest, MEMORY_HEADER, PowerRequest, PowerState, WireFrame,
 };
 use crate::{Device, Health, KeyRequest, Keypress};
 
@@ -242,6 +243,26 @@ impl Device for Client {
 
     fn probe_remote(&self, cancel: &Cancel) -> Result<String> {
         self.http.call(self.request(Method::GET, "/remote"), MARGIN, cancel)
+    }
+
+    fn power(&self, on: Option<bool>, cancel: &Cancel) -> Result<Option<bool>> {
+        let request = match on {
+            Some(on) => self.request(Method::POST, "/power").json(&PowerRequest { on }),
+            None => self.request(Method::GET, "/power"),
+        };
+        self.http.call(request, MARGIN * 3, cancel).map(|state: PowerState| state.on)
+    }
+
+    fn apps(&self, cancel: &Cancel) -> Result<Vec<App>> {
+        self.http.call(self.request(Method::GET, "/apps"), MARGIN, cancel)
+    }
+
+    fn launch_app(&self, name: &str, cancel: &Cancel) -> Result<App> {
+        self.http.call(
+            self.request(Method::POST, "/launch").json(&LaunchRequest { app: name.into() }),
+            MARGIN,
+            cancel,
+        )
     }
 
     fn wait(&self, wait: &Wait, cancel: &Cancel) -> Result<Outcome> {

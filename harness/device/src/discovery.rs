@@ -35,10 +35,15 @@ fn folder() -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// A file of this user's, under any name, that lasts until the machine restarts.
+pub(crate) fn scratch_file(name: &str) -> Result<PathBuf> {
+    let name = utf8_percent_encode(name, NON_ALPHANUMERIC).to_string();
+    Ok(folder()?.join(&name[name.len().saturating_sub(250)..]))
+}
+
 /// Locks a remote against other processes until the file is closed, as it is when this one dies.
 pub(crate) fn claim(device: &str, uri: &str, holder: &str) -> Result<File> {
-    let name = utf8_percent_encode(uri, NON_ALPHANUMERIC).to_string();
-    let path = folder()?.join(format!("{}.lock", &name[name.len().saturating_sub(240)..]));
+    let path = scratch_file(&format!("{:x}-lock", xxhash_rust::xxh3::xxh3_128(uri.as_bytes())))?;
     let failed = |cause| Error::file(&path, cause);
     let mut file = File::options().create(true).append(true).open(&path).map_err(failed)?;
     if file.try_lock().is_err() {

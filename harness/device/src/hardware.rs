@@ -1,20 +1,21 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use tenfoot_capture::{Capture, Settings, Video};
+use tenfoot_capture::{Capture, Settings, TestPattern, Video};
 use tenfoot_core::Result;
 use tenfoot_demo_box::DemoBox;
-use tenfoot_remote::Worker;
+use tenfoot_remote::{Outlet, Remotes};
 
-use crate::config::DeviceConfig;
+use crate::config::{DeviceConfig, driver_context};
 use crate::keypad::Keypad;
 
-/// A device that this process has opened: its capture and its remote.
+/// A device that this process has opened: its capture, its remotes and its outlet.
 pub struct Hardware {
     pub(crate) name: String,
     pub(crate) config: DeviceConfig,
     pub(crate) capture: Capture,
     pub(crate) keypad: Keypad,
+    pub(crate) outlet: Result<Outlet>,
     pub(crate) demo: Option<DemoBox>,
 }
 
@@ -27,8 +28,14 @@ impl Hardware {
         remote_folder: &Path,
     ) -> Result<Arc<Self>> {
         let demo = config.demo_box()?;
-        let driver = config.driver(demo.as_ref(), remote_folder)?;
-        let remote = driver.map(|(uri, driver)| Worker::spawn(uri, driver)).transpose()?;
+        let test_pattern = TestPattern::default();
+        let remotes = Remotes::start(name, config.drivers(demo.as_ref(), &test_pattern, remote_folder)?)?;
+        let outlet = match (config.power.clone(), &demo) {
+            (Some(uri), _) => {
+                uri.and_then(|uri| Outlet::from_uri(&uri, &driver_context(remote_folder, &config.pack)))
+            }
+            (None, demo) => Outlet::new("demo", demo.clone().map(|demo| Box::new(demo) as _)),
+        };
         let video = match &demo {
             Some(demo) => Video::Feed(Arc::new(demo.clone())),
             None => Video::parse(&config.video)?,
@@ -40,9 +47,10 @@ impl Hardware {
             size: config.size,
             matrix: config.color_matrix,
             range: config.color_range,
+            test_pattern,
         })?;
-        let keypad = Keypad::new(name, config, remote);
-        Ok(Arc::new(Self { name: name.into(), config: config.clone(), capture, keypad, demo }))
+        let keypad = Keypad::new(name, config, remotes);
+        Ok(Arc::new(Self { name: name.into(), config: config.clone(), capture, keypad, outlet, demo }))
     }
 
     /// Ends whatever lease there is, and lets go of its keys.

@@ -1,12 +1,13 @@
 //! Who may press keys, when, and the promise that no key stays down after its holder has gone.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 use subtle::ConstantTimeEq;
 use tenfoot_core::{Cancel, Error, Frame, Key, KeyAction, Result, clock, seconds};
-use tenfoot_remote::Worker;
+use tenfoot_remote::Remotes;
 
 use crate::config::DeviceConfig;
 use crate::{KeyRequest, Keypress, discovery, random_token};
@@ -25,7 +26,7 @@ pub fn bounded_secs(name: &str, secs: f64) -> Result<Duration> {
 pub struct Keypad {
     device: String,
     config: DeviceConfig,
-    remote: Option<Worker>,
+    pub remotes: Remotes,
     /// Held while a key is being sent or the lease changes hands. It holds when the last key ended.
     turn: Mutex<Option<Instant>>,
     state: Mutex<State>,
@@ -40,15 +41,15 @@ struct State {
 struct Lease {
     token: String,
     holder: String,
-    _claim: Option<File>,
+    _claim: Vec<File>,
 }
 
 impl Keypad {
-    pub fn new(device: &str, config: &DeviceConfig, remote: Option<Worker>) -> Self {
+    pub fn new(device: &str, config: &DeviceConfig, remotes: Remotes) -> Self {
         Self {
             device: device.into(),
             config: config.clone(),
-            remote,
+            remotes,
             turn: None.into(),
             state: Mutex::default(),
         }
@@ -62,11 +63,11 @@ impl Keypad {
         self.state.lock().held.clone()
     }
 
-    pub fn remote(&self) -> Result<&Worker> {
-        self.remote.as_ref().ok_or_else(|| Error::Unsupported {
-            device: self.device.clone(),
-            ability: "press keys: it has no remote. Set `remote` in tenfoot.yaml, or pass --control".into(),
-        })
+    /// Does something other than pressing, for which the right to press is needed all the same.
+    pub fn act<T>(&self, token: Option<&str>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.admit(token)?;
+        let _claim = if token.is_none() { self.claim("a single request")? } else { Vec::new() };
+        work()
     }
 
     /// Returns the token that the holder must show from now on.
@@ -111,11 +112,12 @@ impl Keypad {
     }
 
     /// Keeps other processes, which have no daemon to ask, off the same box.
-    fn claim(&self, holder: &str) -> Result<Option<File>> {
-        let reaches_a_box =
-            |uri: &&str| !["demo", "none", "file"].contains(&uri.split(':').next().unwrap_or(uri));
-        let uri = self.config.remote.as_deref().filter(reaches_a_box);
-        uri.map(|uri| discovery::claim(&self.device, uri, holder)).transpose()
+    fn claim(&self, holder: &str) -> Result<Vec<File>> {
+        let reaches_a_box = |uri: &&String| {
+            !["demo", "error", "file", "none", "test"].contains(&uri.split(':').next().unwrap_or(uri))
+        };
+        let uris: BTreeSet<_> = self.config.remotes.iter().filter(reaches_a_box).collect();
+        uris.into_iter().map(|uri| discovery::claim(&self.device, uri, holder)).collect()
     }
 
     fn turn(&self, cancel: &Cancel) -> Result<MutexGuard<'_, Option<Instant>>> {
@@ -198,7 +200,7 @@ impl Keypad {
             }
         };
         self.admit(token)?;
-        let _claim = if token.is_none() { self.claim("a single press")? } else { None };
+        let _claim = if token.is_none() { self.claim("a single press")? } else { Vec::new() };
 
         let start_time = clock::now();
         let sent = self.transmit(action, &request.key, cancel);
@@ -207,10 +209,10 @@ impl Keypad {
     }
 
     fn transmit(&self, action: KeyAction, key: &Key, cancel: &Cancel) -> Result<()> {
-        let sent = self.remote()?.send(action, self.config.renamed(key), cancel);
+        let sent = self.remotes.send(action, self.config.renamed(key), cancel);
         let held = &mut self.state.lock().held;
         match (action, &sent) {
-            (KeyAction::Down, Err(Error::Unknown(_))) => {}
+            (KeyAction::Down, Err(Error::Unknown(_) | Error::Unsupported { .. } | Error::Config { .. })) => {}
             // A key whose sending failed or was interrupted may be down all the same.
             (KeyAction::Down, _) if !held.contains(key) => held.push(key.clone()),
             (KeyAction::Up, Ok(())) => held.retain(|other| !other.is(key.as_str())),

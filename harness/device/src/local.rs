@@ -7,6 +7,7 @@ use tenfoot_capture::FrameQuery;
 use tenfoot_core::clock::{self, Time};
 use tenfoot_core::{Cancel, Error, Event, Frame, KeyAction, Result};
 use tenfoot_demo_box::{DemoCommand, DemoState};
+use tenfoot_remote::App;
 
 use crate::waits::{self, Outcome, Wait};
 use crate::{Device, Hardware, Health, KeyRequest, Keypress, VIDEO_PATIENCE};
@@ -69,7 +70,21 @@ impl Device for Local {
     }
 
     fn probe_remote(&self, cancel: &Cancel) -> Result<String> {
-        self.hardware.keypad.remote()?.probe(cancel)
+        self.hardware.keypad.remotes.probe(cancel)
+    }
+
+    fn power(&self, on: Option<bool>, cancel: &Cancel) -> Result<Option<bool>> {
+        let power = || self.hardware.outlet.as_ref().map_err(Error::clone)?.power(on, cancel);
+        if on.is_some() { self.hardware.keypad.act(self.token(), power) } else { power() }
+    }
+
+    fn apps(&self, cancel: &Cancel) -> Result<Vec<App>> {
+        self.hardware.keypad.remotes.apps(cancel)
+    }
+
+    fn launch_app(&self, name: &str, cancel: &Cancel) -> Result<App> {
+        let keypad = &self.hardware.keypad;
+        keypad.act(self.token(), || keypad.remotes.launch(name, cancel))
     }
 
     fn wait(&self, wait: &Wait, cancel: &Cancel) -> Result<Outcome> {

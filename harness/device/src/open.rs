@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tenfoot_capture::FrameQuery;
 use tenfoot_core::{Cancel, Error, NameKind, Result, Size};
+use tenfoot_remote::{Outlet, Remotes};
 
 use crate::client::{Client, Endpoint};
-use crate::config::{Config, DeviceConfig, FILE_NAME, Settings, UNNAMED, assumed_size};
+use crate::config::{
+    Config, DeviceConfig, FILE_NAME, Settings, UNNAMED, assumed_size, driver_context, outlet,
+};
 use crate::discovery::{self, Announcement};
 use crate::{Device, Hardware, VIDEO_PATIENCE};
 
@@ -63,6 +66,34 @@ impl Selection {
         config.settings(self.name(&config).as_deref())
     }
 
+    /// Whether there is a device to open, without counting on a daemon that happens to be running.
+    pub fn is_configured(&self, config: &Config) -> Result<bool> {
+        Ok(self.names_a_device() || config.default_name().is_some() || !config.devices()?.is_empty())
+    }
+
+    pub fn has_device(&self) -> Result<bool> {
+        Ok(self.is_configured(&Config::load(self)?)? || !discovery::daemons()?.is_empty())
+    }
+
+    /// The outlet with this URI or name, or else the one in the pack's settings, apart from any device.
+    pub fn outlet(&self, name: Option<&str>) -> Result<Outlet> {
+        let config = Config::load(self)?;
+        let layers = config.layers(self.name(&config).as_deref())?;
+        match name.map(|name| outlet::named(name, &layers)).or_else(|| outlet::of_the_pack(&layers)) {
+            Some(uri) => {
+                Outlet::from_uri(&uri?, &driver_context(&self.working_folder()?, &Default::default()))
+            }
+            None => Outlet::new("none", None),
+        }
+    }
+
+    /// A remote apart from any device.
+    pub fn remote(&self, uri: &str) -> Result<Remotes> {
+        let driver =
+            tenfoot_remote::from_uri(uri, &driver_context(&self.working_folder()?, &Default::default()))?;
+        Remotes::start("the device", vec![(uri, driver)])
+    }
+
     pub fn open(&self, cancel: &Cancel) -> Result<Box<dyn Device>> {
         let config = Config::load(self)?;
         let name = self.name(&config);
@@ -96,9 +127,9 @@ impl Selection {
             device => device,
         };
         let Some(mut device) = device else { return Ok(None) };
+        device.remotes = self.control.clone().map_or(device.remotes, |uri| vec![uri]);
         // To stb-tester, "error" is the remote that refuses every key, as having none does here.
-        device.remote =
-            self.control.clone().or(device.remote).filter(|uri| uri.split(':').next() != Some("error"));
+        device.remotes.retain(|uri| uri != "error");
         let folder = if self.control.is_some() { self.working_folder()? } else { config.folder.clone() };
         Ok(Some((device, folder)))
     }

@@ -5,6 +5,7 @@ use tenfoot_capture::{FrameQuery, VideoHealth};
 use tenfoot_core::clock::Time;
 use tenfoot_core::{Cancel, Event, Frame, Key, KeyAction, Result};
 use tenfoot_demo_box::{DemoCommand, DemoState};
+use tenfoot_remote::App;
 use utoipa::ToSchema;
 
 use crate::keypad::bounded_secs;
@@ -28,6 +29,14 @@ pub trait Device: Send + Sync {
 
     /// Reaches the remote's peer without pressing anything, and says what is there.
     fn probe_remote(&self, cancel: &Cancel) -> Result<String>;
+
+    /// Switches its outlet if `on` is given, and returns the state that the outlet reports. `None` if it has none.
+    fn power(&self, on: Option<bool>, cancel: &Cancel) -> Result<Option<bool>>;
+
+    fn apps(&self, cancel: &Cancel) -> Result<Vec<App>>;
+
+    /// `name` is an app's name or its id.
+    fn launch_app(&self, name: &str, cancel: &Cancel) -> Result<App>;
 
     /// Runs a wait beside the card, where it can see every frame.
     fn wait(&self, wait: &Wait, cancel: &Cancel) -> Result<Outcome>;

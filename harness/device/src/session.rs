@@ -73,6 +73,19 @@ impl Session {
         Ok(press)
     }
 
+    pub fn power(&self, on: Option<bool>, source: Option<String>, cancel: &Cancel) -> Result<Option<bool>> {
+        let state = self.noting_errors(self.device.power(on, cancel), cancel)?;
+        if let Some(on) = on.and(state) {
+            self.trace.record(Event { source, ..self.event(Happening::Power { on }) })?;
+        }
+        Ok(state)
+    }
+
+    pub fn launch_app(&self, name: &str, source: Option<String>, cancel: &Cancel) -> Result<()> {
+        let app = self.noting_errors(self.device.launch_app(name, cancel), cancel)?;
+        self.trace.record(Event { source, ..self.event(Happening::Launch { app: app.name }) })
+    }
+
     /// The caller records the outcome, as it does for a wait on frames of its own.
     pub fn wait(&self, wait: &Wait, cancel: &Cancel) -> Result<Outcome> {
         let outcome = self.noting_errors(self.device.wait(wait, cancel), cancel)?;

@@ -99,6 +99,25 @@ pub struct LeaseGrant {
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PowerRequest {
+    pub on: bool,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct PowerState {
+    /// Null if the device has no power switch.
+    pub on: Option<bool>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LaunchRequest {
+    /// Its name or its id.
+    pub app: String,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
 pub struct ErrorBody {
     /// The whole message, for people.
     pub error: String,

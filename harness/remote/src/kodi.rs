@@ -1,15 +1,13 @@
 //! `kodi:` presses the buttons of Kodi's own remote, through JSON-RPC over TCP.
 
 use std::io::BufReader;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tenfoot_core::{Error, Key};
 
 use crate::net::Address;
-use crate::{Fault, Remote};
+use crate::{App, Fault, Remote, Uri};
 
 const PORT: u16 = 9090;
 const REPEAT_DELAY: Duration = Duration::from_millis(400);
@@ -73,12 +71,16 @@ pub struct Kodi {
     hold: Option<Hold>,
 }
 
-/// JSON-RPC has no key-down, so a thread repeats the button until the sender is dropped.
-type Hold = (mpsc::Sender<()>, JoinHandle<Result<(), Fault>>);
+/// JSON-RPC has no key-down, so the button is pressed again and again.
+struct Hold {
+    button: &'static str,
+    since: Instant,
+    due: Instant,
+}
 
 impl Kodi {
-    pub fn new(uri: &str) -> Option<Self> {
-        Some(Self { address: Address::tcp(uri, PORT)?, hold: None })
+    pub fn new(uri: &Uri) -> Result<Self, Error> {
+        Ok(Self { address: Address::of(uri.allow(&[])?, PORT)?, hold: None })
     }
 }
 
@@ -88,14 +90,14 @@ fn call(address: &Address, method: &str, params: Value) -> Result<Value, Fault> 
     // Messages follow each other with no separator, and notifications have no id.
     for message in serde_json::Deserializer::from_reader(replies).into_iter::<Value>() {
         let message =
-            message.map_err(|cause| Fault::Peer(format!("no JSON-RPC reply from {address}: {cause}")))?;
+            message.map_err(|cause| Fault::in_doubt(format!("no JSON-RPC reply from {address}: {cause}")))?;
         match (message.get("id"), message.get("error")) {
             (None, _) => {}
             (_, Some(error)) => return Err(Fault::Peer(format!("Kodi refused {method}: {error}"))),
             (_, None) => return Ok(message["result"].clone()),
         }
     }
-    Err(Fault::peer("Kodi closed the connection without answering"))
+    Err(Fault::in_doubt("Kodi closed the connection without answering"))
 }
 
 fn button(address: &Address, name: &str, held: Duration) -> Result<(), Fault> {
@@ -113,28 +115,47 @@ impl Remote for Kodi {
 
     fn key_down(&mut self, key: &Key) -> Result<(), Fault> {
         self.press(key)?;
-        let (name, address, since) = (*key.look_up(KEYS)?, self.address.clone(), Instant::now());
-        let (holding, released) = mpsc::channel();
-        let repeat = std::thread::spawn(move || {
-            let mut pause = REPEAT_DELAY;
-            while released.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                button(&address, name, since.elapsed())?;
-                pause = REPEAT_INTERVAL;
-            }
-            Ok(())
-        });
-        self.hold = Some((holding, repeat));
+        let since = Instant::now();
+        self.hold = Some(Hold { button: key.look_up(KEYS)?, since, due: since + REPEAT_DELAY });
         Ok(())
     }
 
-    fn key_up(&mut self, _: &Key) -> Result<(), Fault> {
-        let Some((holding, repeat)) = self.hold.take() else { return Ok(()) };
-        drop(holding);
-        repeat.join().map_err(|_| Fault::peer("the held key stopped repeating"))?
+    fn key_up(&mut self, key: &Key) -> Result<(), Fault> {
+        self.check_key(key)?;
+        self.hold = None;
+        Ok(())
     }
 
-    fn check_key(&self, key: &Key) -> Result<(), Error> {
+    fn next_repeat(&self) -> Option<Instant> {
+        self.hold.as_ref().map(|hold| hold.due)
+    }
+
+    fn repeat(&mut self) -> Result<(), Fault> {
+        let Some(hold) = self.hold.take() else { return Ok(()) };
+        button(&self.address, hold.button, hold.since.elapsed())?;
+        self.hold = Some(Hold { due: Instant::now() + REPEAT_INTERVAL, ..hold });
+        Ok(())
+    }
+
+    fn check_key(&mut self, key: &Key) -> Result<(), Error> {
         key.look_up(KEYS).map(drop)
+    }
+
+    fn apps(&mut self) -> Result<Vec<App>, Fault> {
+        let listed =
+            call(&self.address, "Addons.GetAddons", json!({"enabled": true, "properties": ["name"]}))?;
+        let app = |addon: &Value| {
+            let runs = ["xbmc.python.pluginsource", "xbmc.python.script"].contains(&addon["type"].as_str()?);
+            Some(App {
+                id: addon["addonid"].as_str().filter(|_| runs)?.into(),
+                name: addon["name"].as_str()?.into(),
+            })
+        };
+        Ok(listed["addons"].as_array().into_iter().flatten().filter_map(app).collect())
+    }
+
+    fn launch(&mut self, id: &str) -> Result<(), Fault> {
+        call(&self.address, "Addons.ExecuteAddon", json!({"addonid": id})).map(drop)
     }
 
     fn probe(&mut self) -> Result<String, Fault> {

@@ -1,30 +1,54 @@
-//! Remote controls: one small trait, and a file for each driver.
+//! Remote controls and power switches: a small trait for each, and a file for each driver.
 
+mod adb;
+mod android_keys;
+mod apps;
+mod cec;
+mod drivers;
 mod file;
+mod http;
+mod ir;
+mod keysyms;
 mod kodi;
 mod lirc;
 mod net;
+mod power;
+mod redrat_hub;
+mod remotes;
 mod roku;
+mod samsung;
+mod subprocess;
+mod uri;
+mod vnc;
 mod worker;
 mod x11;
 
-use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tenfoot_core::{Error, Key, NameKind};
+use tenfoot_core::{Error, Key};
 
+pub use adb::Adb;
+pub use android_keys::{android_key, android_keys};
+pub use apps::App;
+pub use drivers::{common_keys, from_uri, needs_pairing};
+pub use ir::{Receiver, receiver};
 pub use lirc::lirc_remotes;
+pub use power::{Outlet, Power};
+pub use remotes::Remotes;
 pub use roku::find_rokus;
-pub use worker::Worker;
+pub use subprocess::set_python;
+pub use uri::{Context, PackDefaults, Uri, without_secrets};
 
 /// How long a driver waits for its peer.
 const TIMEOUT: Duration = Duration::from_secs(5);
 
-/// Why a driver failed. The [`Worker`] adds which remote it was.
+/// Why a driver failed. Whoever runs it adds which one it was.
 #[derive(Debug)]
 pub enum Fault {
-    /// The caller's mistake, such as an unknown key.
+    /// The caller's mistake, such as an unknown key. Nothing was sent.
     Caller(Error),
+    /// This kind of remote has no such ability. Nothing was sent.
+    Unable,
     /// The peer is away, or refuses.
     Peer(String),
 }
@@ -39,67 +63,60 @@ impl Fault {
     fn peer(cause: impl ToString) -> Self {
         Self::Peer(cause.to_string())
     }
+
+    /// For a failure after a request has left.
+    fn in_doubt(cause: impl std::fmt::Display) -> Self {
+        Self::Peer(format!("{cause}; the request may have arrived, so it was not sent again"))
+    }
 }
 
-/// Drivers connect when they are first used, and again after a failure.
+/// Drivers connect when they are first used, and again after a failure. None sends a key twice.
 pub trait Remote: Send {
     fn press(&mut self, key: &Key) -> Result<(), Fault>;
-
-    fn key_down(&mut self, key: &Key) -> Result<(), Fault>;
-
-    fn key_up(&mut self, key: &Key) -> Result<(), Fault>;
 
     /// Reaches the peer without pressing anything, and says what is there.
     fn probe(&mut self) -> Result<String, Fault>;
 
+    fn key_down(&mut self, key: &Key) -> Result<(), Fault> {
+        self.check_key(key)?;
+        Err(Fault::Unable)
+    }
+
+    fn key_up(&mut self, key: &Key) -> Result<(), Fault> {
+        self.check_key(key)?;
+        Err(Fault::Unable)
+    }
+
+    /// When `repeat` must next be called, for drivers that hold a key by sending over and over.
+    fn next_repeat(&self) -> Option<Instant> {
+        None
+    }
+
+    fn repeat(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// Complains of a key that it can tell, without its peer, does not exist.
-    fn check_key(&self, _: &Key) -> Result<(), Error> {
-        Ok(())
-    }
-}
-
-/// Makes the driver for a URI such as `roku:192.0.2.10`. Relative paths start at `folder`.
-pub fn from_uri(uri: &str, folder: &Path) -> Result<Box<dyn Remote>, Error> {
-    let (scheme, rest) = uri.split_once(':').unwrap_or((uri, ""));
-    let malformed = |form: &str| Error::invalid(format!("the remote {uri:?} should have the form {form}"));
-    Ok(match scheme {
-        "file" => Box::new(file::KeyLog::new((!rest.is_empty()).then(|| folder.join(rest)))),
-        "kodi" => Box::new(kodi::Kodi::new(rest).ok_or_else(|| malformed("kodi:HOST[:PORT]"))?),
-        "lirc" => Box::new(
-            lirc::Lirc::new(rest, folder)
-                .ok_or_else(|| malformed("lirc:[SOCKET]:REMOTE or lirc:[HOST:]PORT:REMOTE"))?,
-        ),
-        "none" => Box::new(Ignore),
-        "roku" => Box::new(roku::Roku::new(rest).ok_or_else(|| malformed("roku:HOST[:PORT]"))?),
-        "x11" => Box::new(x11::X11::new(rest, folder)?),
-        _ => return Err(Error::unknown(NameKind::Remote, scheme, SCHEMES)),
-    })
-}
-
-/// The `KEY_` names that the built-in drivers know between them.
-pub fn common_keys() -> impl Iterator<Item = &'static str> {
-    [kodi::KEYS, roku::KEYS, x11::KEYS].into_iter().flatten().map(|(name, _)| *name)
-}
-
-const SCHEMES: [&str; 7] = ["demo", "file", "kodi", "lirc", "none", "roku", "x11"];
-
-/// The `none` remote.
-struct Ignore;
-
-impl Remote for Ignore {
-    fn press(&mut self, _: &Key) -> Result<(), Fault> {
+    fn check_key(&mut self, _: &Key) -> Result<(), Error> {
         Ok(())
     }
 
-    fn key_down(&mut self, _: &Key) -> Result<(), Fault> {
-        Ok(())
+    fn apps(&mut self) -> Result<Vec<App>, Fault> {
+        Err(Fault::Unable)
     }
 
-    fn key_up(&mut self, _: &Key) -> Result<(), Fault> {
-        Ok(())
+    /// `id` is one from `apps`, if the driver can list them.
+    fn launch(&mut self, _id: &str) -> Result<(), Fault> {
+        Err(Fault::Unable)
     }
 
-    fn probe(&mut self) -> Result<String, Fault> {
-        Ok("ignores every key".into())
+    /// Replaces the contents of the text field that has the focus.
+    fn set_text(&mut self, _text: &str) -> Result<(), Fault> {
+        Err(Fault::Unable)
+    }
+
+    /// The longest that a call may take. It exceeds the driver's own limits, whose messages are better.
+    fn patience(&self) -> Duration {
+        Duration::from_secs(8)
     }
 }

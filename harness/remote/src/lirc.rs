@@ -5,9 +5,10 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use tenfoot_core::{Error, Key, NameKind};
+use tenfoot_ir::Codes;
 
 use crate::net::Address;
-use crate::{Fault, Remote};
+use crate::{Context, Fault, Remote, ir};
 
 const DEFAULT_SOCKET: &str = "/var/run/lirc/lircd";
 const LONGEST_REPLY: u64 = 4 << 20;
@@ -17,24 +18,49 @@ const BUSY_FOR: Duration = Duration::from_secs(2);
 pub struct Lirc {
     address: Address,
     remote: String,
+    /// Where to find the remote's name, if the URI has none.
+    pack: Option<Context>,
 }
 
 /// The URIs of the remotes that this machine's lircd knows, or `None` if it has no lircd.
 pub fn lirc_remotes() -> Option<Result<Vec<String>, String>> {
     let socket = Path::new(DEFAULT_SOCKET);
-    let lirc =
-        socket.exists().then(|| Lirc { address: Address::Unix(socket.into()), remote: String::new() })?;
+    let lirc = socket.exists().then(|| Lirc {
+        address: Address::Unix(socket.into()),
+        remote: String::new(),
+        pack: None,
+    })?;
     Some(match lirc.command("LIST") {
         Ok(Ok(remotes)) => Ok(remotes.iter().map(|remote| format!("lirc::{remote}")).collect()),
         Ok(Err(cause)) | Err(Fault::Peer(cause)) => Err(cause),
-        Err(Fault::Caller(error)) => Err(error.to_string()),
+        Err(fault) => Err(format!("{fault:?}")),
     })
 }
 
 impl Lirc {
-    pub fn new(uri: &str, folder: &Path) -> Option<Self> {
-        let (place, remote) = uri.rsplit_once(':')?;
-        let address = match place {
+    /// With no remote named, it is the one in the pack's code file, which lircd must have too.
+    pub fn new(uri: &str, context: &Context) -> Result<Self, Error> {
+        let malformed =
+            || Error::invalid("a lirc URI has the form lirc:[SOCKET]:REMOTE or lirc:[HOST:]PORT:REMOTE");
+        let (place, remote) =
+            if uri.is_empty() { Some(("", "")) } else { uri.rsplit_once(':') }.ok_or_else(malformed)?;
+        let address = Self::address(place, &context.folder).filter(|_| !remote.contains(char::is_whitespace));
+        let pack = remote.is_empty().then(|| context.clone());
+        Ok(Self { address: address.ok_or_else(malformed)?, remote: remote.into(), pack })
+    }
+
+    fn name_the_remote(&mut self) -> Result<(), Error> {
+        if let Some(pack) = self.pack.as_ref().filter(|_| self.remote.is_empty()) {
+            let unnamed =
+                || Error::config("name lircd's remote, as in lirc::NAME, or set default_remote_control");
+            let file = ir::codes_file(Some(pack.pack.codes.as_deref().ok_or_else(unnamed)?), pack)?;
+            self.remote = Codes::load(&file)?.remotes().next().unwrap_or_default().into();
+        }
+        Ok(())
+    }
+
+    fn address(place: &str, folder: &Path) -> Option<Address> {
+        Some(match place {
             "" => Address::Unix(DEFAULT_SOCKET.into()),
             _ if place.contains('/') => Address::Unix(folder.join(place)),
             _ if place.contains(':') => Address::tcp(place, 0)?,
@@ -42,9 +68,7 @@ impl Lirc {
                 |_| Some(Address::Unix(folder.join(place))),
                 |port| Address::tcp("localhost", port),
             )?,
-        };
-        (!remote.is_empty() && !remote.contains(char::is_whitespace))
-            .then(|| Self { address, remote: remote.into() })
+        })
     }
 
     /// Returns the reply's data lines, or lircd's complaint.
@@ -54,7 +78,7 @@ impl Lirc {
         let reply = self.address.request(format!("{command}\n").as_bytes())?;
         let mut packet: Vec<String> = Vec::new();
         for line in BufReader::new(reply.take(LONGEST_REPLY)).split(b'\n') {
-            let line = String::from_utf8_lossy(&line.map_err(Fault::peer)?).into_owned();
+            let line = String::from_utf8_lossy(&line.map_err(Fault::in_doubt)?).into_owned();
             match (line.as_str(), packet.as_slice()) {
                 ("BEGIN", _) => packet.clear(),
                 // Broadcasts of decoded keys and of SIGHUP share the socket, so check the echo.
@@ -65,7 +89,7 @@ impl Lirc {
                 _ => packet.push(line),
             }
         }
-        Err(Fault::peer("lircd closed the connection without answering"))
+        Err(Fault::in_doubt("lircd closed the connection without answering"))
     }
 
     fn keys(&self) -> Result<Vec<String>, Fault> {
@@ -83,7 +107,8 @@ impl Lirc {
         }
     }
 
-    fn send(&self, verb: &str, key: &Key) -> Result<(), Fault> {
+    fn send(&mut self, verb: &str, key: &Key) -> Result<(), Fault> {
+        self.name_the_remote()?;
         // lircd would read a second word as a repeat count.
         if key.as_str().contains(char::is_whitespace) {
             return Err(key.unknown(self.keys()?).into());
@@ -122,6 +147,7 @@ impl Remote for Lirc {
     }
 
     fn probe(&mut self) -> Result<String, Fault> {
+        self.name_the_remote()?;
         Ok(format!("lircd has {} keys for {}", self.keys()?.len(), self.remote))
     }
 }

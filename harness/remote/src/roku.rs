@@ -5,12 +5,12 @@ use std::net::UdpSocket;
 use std::time::{Duration, Instant};
 
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use reqwest::blocking::{Client, RequestBuilder};
-use reqwest::{StatusCode, header, redirect};
+use reqwest::StatusCode;
 use tenfoot_core::{Error, Key};
 
+use crate::http::{Answer, Http, escaped};
 use crate::net::Address;
-use crate::{Fault, Remote, TIMEOUT};
+use crate::{App, Fault, Remote, Uri};
 
 const PORT: u16 = 8060;
 
@@ -48,10 +48,7 @@ pub const KEYS: &[(&str, &str)] = &[
 /// Roku's own names that have no `KEY_` name.
 const NATIVE: [&str; 6] = ["FindRemote", "InputHDMI1", "InputHDMI2", "InputHDMI3", "InputHDMI4", "InputAV1"];
 
-pub struct Roku {
-    address: Address,
-    client: Option<Client>,
-}
+pub struct Roku(Http);
 
 /// Asks the local network by SSDP, and returns a URI for each Roku that answers.
 pub fn find_rokus() -> std::io::Result<BTreeSet<String>> {
@@ -91,38 +88,27 @@ fn ecp_name(key: &Key) -> Result<String, Error> {
 }
 
 impl Roku {
-    pub fn new(uri: &str) -> Option<Self> {
-        Some(Self { address: Address::tcp(uri, PORT)?, client: None })
+    pub fn new(uri: &Uri) -> Result<Self, Error> {
+        Ok(Self(Http::new(Address::of(uri.allow(&[])?, PORT)?)))
     }
 
-    fn call(&mut self, path: &str, method: fn(&Client, String) -> RequestBuilder) -> Result<(), Fault> {
-        let client = match &mut self.client {
-            Some(client) => client,
-            unset => {
-                // An idle connection may have died with a reboot, and a keypress cannot be retried.
-                let builder =
-                    Client::builder().no_proxy().pool_max_idle_per_host(0).redirect(redirect::Policy::none());
-                unset.insert(builder.timeout(TIMEOUT).build().map_err(Fault::peer)?)
-            }
-        };
-        let response = method(client, format!("http://{}/{path}", self.address)).send().map_err(|error| {
-            let cause =
-                std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source()).last();
-            Fault::Peer(format!("cannot reach {}: {}", self.address, cause.unwrap_or(&error)))
-        })?;
-        match response.status() {
-            status if status.is_success() => Ok(()),
-            StatusCode::FORBIDDEN => Err(Fault::peer(
-                "the Roku refuses control (403). On it, set Settings > System > Advanced system settings > \
-                 Control by mobile apps to Enabled",
-            )),
-            status => Err(Fault::Peer(format!("the Roku answered {status}"))),
-        }
+    fn post(&mut self, verb: &str, name: &str) -> Result<(), Fault> {
+        accepted(self.0.post(&format!("/{verb}/{name}"), String::new())?).map(drop)
     }
 
     fn send(&mut self, verb: &str, key: &Key) -> Result<(), Fault> {
-        let path = format!("{verb}/{}", ecp_name(key)?);
-        self.call(&path, |client, url| client.post(url).header(header::CONTENT_LENGTH, 0))
+        self.post(verb, &ecp_name(key)?)
+    }
+}
+
+fn accepted(answer: Answer) -> Result<String, Fault> {
+    match answer.status {
+        status if status.is_success() => Ok(answer.body),
+        StatusCode::FORBIDDEN => Err(Fault::peer(
+            "the Roku refuses control (403). On it, set Settings > System > Advanced system settings > \
+             Control by mobile apps to Enabled",
+        )),
+        status => Err(Fault::Peer(format!("the Roku answered {status}"))),
     }
 }
 
@@ -139,12 +125,26 @@ impl Remote for Roku {
         self.send("keyup", key)
     }
 
-    fn check_key(&self, key: &Key) -> Result<(), Error> {
+    fn check_key(&mut self, key: &Key) -> Result<(), Error> {
         ecp_name(key).map(drop)
     }
 
+    fn apps(&mut self) -> Result<Vec<App>, Fault> {
+        let listed = accepted(self.0.get("/query/apps")?)?;
+        let unreadable = |cause| Fault::Peer(format!("the Roku's list of apps is not XML: {cause}"));
+        let document = roxmltree::Document::parse(listed.trim()).map_err(unreadable)?;
+        let app = |node: roxmltree::Node| {
+            Some(App { id: node.attribute("id")?.into(), name: node.text()?.trim().into() })
+        };
+        Ok(document.descendants().filter(|node| node.has_tag_name("app")).filter_map(app).collect())
+    }
+
+    fn launch(&mut self, id: &str) -> Result<(), Fault> {
+        self.post("launch", &escaped(id))
+    }
+
     fn probe(&mut self) -> Result<String, Fault> {
-        self.call("query/device-info", |client, url| client.get(url))?;
+        accepted(self.0.get("/query/device-info")?)?;
         Ok("the Roku answers; only a press shows whether it allows control".into())
     }
 }

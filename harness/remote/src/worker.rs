@@ -2,74 +2,73 @@
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tenfoot_core::{Cancel, Error, Key, KeyAction, Result, catch_panic};
+use tenfoot_core::{Cancel, Error, Result, catch_panic};
 
-use crate::{Fault, Remote};
+use crate::Fault;
 
-/// Longer than a driver's own limit, so that its better message comes first.
-const DEADLINE: Duration = Duration::from_secs(8);
+/// A driver, and any work that it has between calls.
+pub trait Driven: Send + 'static {
+    fn due(&self) -> Option<Instant> {
+        None
+    }
 
-type Job = Box<dyn FnOnce(&mut dyn Remote) + Send>;
-
-pub struct Worker {
-    uri: String,
-    jobs: mpsc::Sender<Job>,
+    fn tick(&mut self) {}
 }
 
-impl Worker {
-    pub fn spawn(uri: &str, mut remote: Box<dyn Remote>) -> Result<Self> {
-        let (jobs, queue) = mpsc::channel::<Job>();
-        let work = move || queue.into_iter().for_each(|job| job(remote.as_mut()));
-        std::thread::Builder::new().name("remote".into()).spawn(work).map_err(Error::internal)?;
-        Ok(Self { uri: uri.to_owned(), jobs })
-    }
+type Job<D> = Box<dyn FnOnce(&mut D) + Send>;
 
-    pub fn send(&self, action: KeyAction, key: &Key, cancel: &Cancel) -> Result<()> {
-        let key = key.clone();
-        self.call(action == KeyAction::Up, cancel, move |remote| match action {
-            KeyAction::Press => remote.press(&key),
-            KeyAction::Down => remote.key_down(&key),
-            KeyAction::Up => remote.key_up(&key),
-        })
-    }
+pub struct Worker<D> {
+    jobs: mpsc::Sender<Job<D>>,
+    patience: Duration,
+}
 
-    pub fn probe(&self, cancel: &Cancel) -> Result<String> {
-        self.call(false, cancel, |remote| remote.probe())
+impl<D: Driven> Worker<D> {
+    pub fn spawn(mut driver: D, patience: Duration) -> Result<Self> {
+        let (jobs, queue) = mpsc::channel::<Job<D>>();
+        let work = move || {
+            loop {
+                let job = match driver.due() {
+                    Some(due) => queue.recv_timeout(due.saturating_duration_since(Instant::now())),
+                    None => queue.recv().map_err(RecvTimeoutError::from),
+                };
+                match job {
+                    Ok(job) => job(&mut driver),
+                    Err(RecvTimeoutError::Timeout) => driver.tick(),
+                    Err(RecvTimeoutError::Disconnected) => break,
+                }
+            }
+        };
+        std::thread::Builder::new().name("driver".into()).spawn(work).map_err(Error::internal)?;
+        Ok(Self { jobs, patience })
     }
 
     /// A job that its caller gave up on is dropped, unless it is wanted `even_late`.
-    fn call<T: Send + 'static>(
+    pub fn call<T: Send + 'static>(
         &self,
         even_late: bool,
         cancel: &Cancel,
-        job: impl FnOnce(&mut dyn Remote) -> Result<T, Fault> + Send + 'static,
-    ) -> Result<T> {
+        job: impl FnOnce(&mut D) -> Result<T, Fault> + Send + 'static,
+    ) -> Result<T, Fault> {
         let (reply, replies) = mpsc::channel();
         let waiting = Arc::new(());
         let caller: Weak<()> = Arc::downgrade(&waiting);
-        let job: Job = Box::new(move |remote| {
+        let job: Job<D> = Box::new(move |driver| {
             if even_late || caller.strong_count() > 0 {
-                let _ = reply.send(catch_panic(|| Ok(job(remote))));
+                let _ = reply.send(catch_panic(|| Ok(job(driver))));
             }
         });
         self.jobs.send(job).map_err(Error::internal)?;
 
-        let failed = |cause| Error::Remote { remote: self.uri.clone(), cause };
-        let deadline = cancel.within(DEADLINE);
+        let deadline = cancel.within(self.patience);
         while let Some(slice) = deadline.next_slice()? {
             match replies.recv_timeout(slice) {
-                Ok(result) => {
-                    return result?.map_err(|fault| match fault {
-                        Fault::Caller(error) => error,
-                        Fault::Peer(cause) => failed(cause),
-                    });
-                }
+                Ok(result) => return result?,
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(cause) => return Err(Error::internal(cause)),
+                Err(cause) => return Err(Error::internal(cause).into()),
             }
         }
-        Err(failed(format!("no answer within {} s", DEADLINE.as_secs())))
+        Err(Fault::in_doubt(format!("no answer within {} s", self.patience.as_secs())))
     }
 }

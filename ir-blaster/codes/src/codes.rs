@@ -119,7 +119,11 @@ impl Codes {
     pub fn signal(&self, key: &Key, toggled: bool) -> Result<Signal> {
         let (remote, entry) = self.entries(key).next().ok_or_else(|| key.unknown(self.keys()))?;
         entry.code.signal(toggled).map_err(|cause| {
-            Error::config_at(&remote.path, Some(entry.line), format!("{} cannot be sent: {cause}", entry.name))
+            Error::config_at(
+                &remote.path,
+                Some(entry.line),
+                format!("{} cannot be sent: {cause}", entry.name),
+            )
         })
     }
 

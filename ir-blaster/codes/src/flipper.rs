@@ -30,12 +30,17 @@ fn records(text: &str) -> Result<Vec<Record<'_>>, Problem> {
         if text.is_empty() || text.starts_with('#') {
             continue;
         }
-        let (field, value) =
-            text.split_once(':').ok_or_else(|| (line, format!("expected `field: value`, not {}", quoted(text))))?;
+        let (field, value) = text
+            .split_once(':')
+            .ok_or_else(|| (line, format!("expected `field: value`, not {}", quoted(text))))?;
         match (field.trim().to_lowercase(), records.last_mut()) {
-            (field, _) if field == "name" => records.push(Record { name: value.trim(), line, fields: Vec::new() }),
+            (field, _) if field == "name" => {
+                records.push(Record { name: value.trim(), line, fields: Vec::new() })
+            }
             (field, _) if field == "filetype" || field == "version" => {}
-            (field, Some(record)) if field == "data" || record.fields.iter().all(|other| other.0 != field) => {
+            (field, Some(record))
+                if field == "data" || record.fields.iter().all(|other| other.0 != field) =>
+            {
                 record.fields.push((field, value.trim(), line))
             }
             (field, _) => return Err((line, format!("this {} belongs to no `name:` line", quoted(&field)))),
@@ -47,7 +52,8 @@ fn records(text: &str) -> Result<Vec<Record<'_>>, Problem> {
 impl Record<'_> {
     fn field<T>(&self, name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<T, Problem> {
         let found = self.fields.iter().find(|(field, ..)| field == name);
-        let (_, value, line) = found.ok_or_else(|| (self.line, format!("{} has no `{name}`", quoted(self.name))))?;
+        let (_, value, line) =
+            found.ok_or_else(|| (self.line, format!("{} has no `{name}`", quoted(self.name))))?;
         parse(value).map_err(|problem| (*line, problem))
     }
 
@@ -82,7 +88,8 @@ impl Record<'_> {
         self.field("data", |_| Ok(()))?;
         let lines = self.fields.iter().filter(|(field, ..)| field == "data");
         let durations = lines.flat_map(|(_, data, line)| {
-            data.split_whitespace().map(|micros| number::<u32>(micros, false).map_err(|problem| (*line, problem)))
+            data.split_whitespace()
+                .map(|micros| number::<u32>(micros, false).map_err(|problem| (*line, problem)))
         });
         let train = durations.collect::<Result<Train, _>>()?;
         let signal = Signal::new(carrier_hz, (duty * 100.0).round() as u8, train, Train::default());
@@ -92,8 +99,10 @@ impl Record<'_> {
 
 /// The least significant byte comes first.
 fn bytes(text: &str) -> Result<u64, String> {
-    let bytes: Option<Vec<u8>> = text.split_whitespace().map(|byte| u8::from_str_radix(byte, 16).ok()).collect();
+    let bytes: Option<Vec<u8>> =
+        text.split_whitespace().map(|byte| u8::from_str_radix(byte, 16).ok()).collect();
     let bytes = bytes.filter(|bytes| (1..=4).contains(&bytes.len()));
-    let bytes = bytes.ok_or_else(|| format!("expected four bytes such as `04 00 00 00`, not {}", quoted(text)))?;
+    let bytes =
+        bytes.ok_or_else(|| format!("expected four bytes such as `04 00 00 00`, not {}", quoted(text)))?;
     Ok(bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
 }

@@ -25,7 +25,8 @@ pub fn read(path: &Path, text: &str) -> Result<Vec<Remote>> {
             continue;
         }
         let line = row.position().map_or(0, |position| position.line() as usize);
-        let [name, cells @ ..] = columns.map(|column| column.and_then(|column| row.get(column)).unwrap_or_default());
+        let [name, cells @ ..] =
+            columns.map(|column| column.and_then(|column| row.get(column)).unwrap_or_default());
         let code = code(cells).map_err(|problem| Error::config_at(path, Some(line), problem))?;
         keys.push(Entry { name: name.into(), line, code });
     }
@@ -44,7 +45,9 @@ fn code([protocol, device, subdevice, function]: [&str; 4]) -> Result<Code, Stri
         "panasonic" => Command::new("panasonic", with(0), function),
         "sony20" => Command::new("sony20", subdevice.unwrap_or(0) << 5 | device, function),
         "mce" if subdevice == Some(15) => Command::new("rc6_mce", 0, device << 8 | function),
-        "rc5" | "rc6" | "sony12" | "sony15" | "jvc" | "sharp" | "pioneer" => Command::new(protocol, device, function),
+        "rc5" | "rc6" | "sony12" | "sony15" | "jvc" | "sharp" | "pioneer" => {
+            Command::new(protocol, device, function)
+        }
         _ => Err(format!("Tenfoot does not know IRDB's protocol {}", quoted(protocol))),
     };
     Ok(command.map_or_else(Code::Unsendable, Code::Protocol))

@@ -40,9 +40,17 @@ pub fn split<'a>(path: &Path, text: &'a str) -> Result<Vec<Written<'a>>> {
             (None, _) => text.split_at(first.len()),
         };
         if name.trim().is_empty() {
-            return Err(Error::config_at(path, Some(line), format!("a code needs its key's name, as in {FORMS}")));
+            return Err(Error::config_at(
+                path,
+                Some(line),
+                format!("a code needs its key's name, as in {FORMS}"),
+            ));
         }
-        keys.push(Written { name: name.trim(), lines: line..=line, words: code.split_whitespace().collect() });
+        keys.push(Written {
+            name: name.trim(),
+            lines: line..=line,
+            words: code.split_whitespace().collect(),
+        });
     }
     Ok(keys)
 }
@@ -80,16 +88,22 @@ fn value(text: &str) -> Result<u64, String> {
 fn pronto(words: &[&str]) -> Result<Code, String> {
     let word = |word: &&str| {
         let value = u16::from_str_radix(word, 16).ok().filter(|_| is_pronto(word));
-        value.map(usize::from).ok_or_else(|| format!("Pronto hex has words of 4 hex digits, not {}", quoted(word)))
+        value
+            .map(usize::from)
+            .ok_or_else(|| format!("Pronto hex has words of 4 hex digits, not {}", quoted(word)))
     };
     let values = words.iter().map(word).collect::<Result<Vec<_>, _>>()?;
     let [_, _, once, repeated, ..] = values[..] else { return Err("this Pronto code is cut short".into()) };
     let expected = 4 + 2 * (once + repeated);
     if values.len() != expected {
-        return Err(format!("its header promises {expected} words of Pronto hex, but there are {}", values.len()));
+        return Err(format!(
+            "its header promises {expected} words of Pronto hex, but there are {}",
+            values.len()
+        ));
     }
     let fixed = |carrier_hz: f64, parts: [Vec<f64>; 2]| {
-        let [first, repeat] = parts.map(|part| part.iter().map(|micros| micros.round() as u32).collect::<Train>());
+        let [first, repeat] =
+            parts.map(|part| part.iter().map(|micros| micros.round() as u32).collect::<Train>());
         Signal::new(carrier_hz.round() as u32, USUAL_DUTY_PERCENT, first, repeat).map(Code::Fixed)
     };
     let (protocol, address, command) = match Pronto::parse(&words.join(" "))? {

@@ -52,13 +52,18 @@ struct Raw {
 pub fn read(path: &Path, text: &str) -> Result<Vec<Remote>> {
     let ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
     let line_at = |offset: usize| ends.partition_point(|&end| end < offset) + 1;
-    let keymap: Keymap = toml::from_str(text)
-        .map_err(|error| Error::config_at(path, error.span().map(|span| line_at(span.start)), error.message()))?;
+    let keymap: Keymap = toml::from_str(text).map_err(|error| {
+        Error::config_at(path, error.span().map(|span| line_at(span.start)), error.message())
+    })?;
 
     let mut keys = Vec::new();
     for section in &keymap.protocols {
         let scanned = section.scancodes.iter().map(|(scancode, key)| {
-            (key, number(scancode, true).map(|scancode| section.code(scancode).unwrap_or_else(Code::Unsendable)))
+            (
+                key,
+                number(scancode, true)
+                    .map(|scancode| section.code(scancode).unwrap_or_else(Code::Unsendable)),
+            )
         });
         for (key, code) in scanned.chain(section.raw.iter().map(|raw| (&raw.keycode, raw.code()))) {
             let line = line_at(key.span().start);
@@ -77,7 +82,8 @@ pub fn read(path: &Path, text: &str) -> Result<Vec<Remote>> {
 
 impl Raw {
     fn code(&self) -> Result<Code, String> {
-        let words = self.raw.split_whitespace().map(|word| number::<u32>(word.trim_start_matches(['+', '-']), false));
+        let words =
+            self.raw.split_whitespace().map(|word| number::<u32>(word.trim_start_matches(['+', '-']), false));
         let train = words.collect::<Result<Train, _>>()?;
         Signal::new(USUAL_CARRIER_HZ, USUAL_DUTY_PERCENT, train, Train::default()).map(Code::Fixed)
     }

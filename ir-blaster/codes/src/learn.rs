@@ -91,10 +91,12 @@ fn alike(a: &[u32], b: &[u32]) -> bool {
 /// A command counts only if sending it would give every frame that was seen.
 fn decode(protocol: &'static Protocol, seen: &[Vec<u32>]) -> Option<Command> {
     let automaton = protocol.irp().ok()?.build_nfa().ok()?;
-    let options = Options { aeps: SLACK_MICROS, eps: SLACK_PERCENT, max_gap: LEAST_GAP, ..Options::default() };
+    let options =
+        Options { aeps: SLACK_MICROS, eps: SLACK_PERCENT, max_gap: LEAST_GAP, ..Options::default() };
     let (mut decoder, mut decoded) = (Decoder::new(options), None);
     // Some protocols decode only after several frames, which a short press may not have.
-    let input = seen.iter().cycle().take(seen.len().max(4)).flat_map(|frame| InfraredData::from_u32_slice(frame));
+    let input =
+        seen.iter().cycle().take(seen.len().max(4)).flat_map(|frame| InfraredData::from_u32_slice(frame));
     for duration in input {
         decoder.nfa_input(duration, &automaton, |_, values| {
             let value = |name| values.get(name).map(|&value| value as u64);
@@ -121,7 +123,9 @@ fn timings(frames: &[Vec<u32>], carrier_hz: u32) -> Pronto {
     let (start, period) = shapes.clone().find(repeats_from).unwrap_or((frames.len(), 0));
     // Pronto's writer rounds down to whole cycles.
     let half_cycle = 500_000.0 / f64::from(carrier_hz);
-    let part = |frames: &[Vec<u32>]| frames.concat().into_iter().map(|micros| f64::from(micros) + half_cycle).collect();
+    let part = |frames: &[Vec<u32>]| {
+        frames.concat().into_iter().map(|micros| f64::from(micros) + half_cycle).collect()
+    };
     Pronto::LearnedModulated {
         frequency: carrier_hz.into(),
         intro: part(&frames[..start]),
@@ -156,8 +160,10 @@ impl Notebook {
     /// Saves at once, so that stopping halfway loses nothing.
     pub fn record(&mut self, key: &Key, code: &Learned) -> Result<()> {
         let mut lines: Vec<&str> = self.text.lines().collect();
-        let earlier = key_list::split(&self.path, &self.text)?.into_iter().find(|written| key.is(written.name));
-        let place = earlier.map_or(lines.len()..lines.len(), |written| written.lines.start() - 1..*written.lines.end());
+        let earlier =
+            key_list::split(&self.path, &self.text)?.into_iter().find(|written| key.is(written.name));
+        let place = earlier
+            .map_or(lines.len()..lines.len(), |written| written.lines.start() - 1..*written.lines.end());
         let line = format!("{key}: {code}");
         lines.splice(place, [line.as_str()]);
         let text = lines.join("\n") + "\n";
@@ -166,7 +172,8 @@ impl Notebook {
             let permissions = self.path.metadata().map(|about| about.permissions());
             let usual = std::os::unix::fs::PermissionsExt::from_mode(0o666);
             let folder = std::path::absolute(&self.path)?.with_file_name("");
-            let mut file = tempfile::Builder::new().permissions(permissions.unwrap_or(usual)).tempfile_in(folder)?;
+            let mut file =
+                tempfile::Builder::new().permissions(permissions.unwrap_or(usual)).tempfile_in(folder)?;
             file.write_all(text.as_bytes())?;
             file.persist(&self.path).map(drop).map_err(|failure| failure.error)
         };

@@ -27,6 +27,7 @@ fn number<T: TryFrom<u64>>(text: &str, octal: bool) -> Result<T, String> {
         Some(digits) => (digits, 16),
         None => (text, if octal && text.starts_with('0') { 8 } else { 10 }),
     };
-    let value = u64::from_str_radix(digits, radix).map_err(|_| format!("{} is not a number", quoted(text)))?;
+    let value =
+        u64::from_str_radix(digits, radix).map_err(|_| format!("{} is not a number", quoted(text)))?;
     value.try_into().map_err(|_| format!("{text} is too large"))
 }

@@ -106,7 +106,9 @@ impl Protocol {
     }
 
     pub fn command(&'static self, address: u64, command: u64) -> Result<Command, String> {
-        for (what, value, bits) in [("address", address, self.address_bits), ("command", command, self.command_bits)] {
+        for (what, value, bits) in
+            [("address", address, self.address_bits), ("command", command, self.command_bits)]
+        {
             if value >> bits != 0 {
                 return Err(format!("{}'s {what} has {bits} bits, so it cannot be {value:#x}", self.name));
             }

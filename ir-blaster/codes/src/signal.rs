@@ -25,7 +25,12 @@ const LONGEST_PRESS_MICROS: u64 = 5_000_000;
 
 impl Signal {
     /// Either part may be empty, and then the other stands in for it.
-    pub(crate) fn new(carrier_hz: u32, duty_percent: u8, first: Train, repeat: Train) -> Result<Self, String> {
+    pub(crate) fn new(
+        carrier_hz: u32,
+        duty_percent: u8,
+        first: Train,
+        repeat: Train,
+    ) -> Result<Self, String> {
         let (first, repeat) = match (first.finish(), repeat.finish()) {
             (first, _) if first.len() > MOST_DURATIONS => return Err(too_long()),
             (first, repeat) if first.is_empty() && repeat.is_empty() => return Err("it has no pulses".into()),
@@ -35,11 +40,13 @@ impl Signal {
         if carrier_hz != 0 && !(10_000..=2_000_000).contains(&carrier_hz) {
             return Err(format!("a carrier of {carrier_hz} Hz is not infrared's; most are about 38000"));
         }
-        Self { carrier_hz, duty_percent: duty_percent.clamp(1, 100), first, repeat, least_repeats: 0 }.at_least(0)
+        Self { carrier_hz, duty_percent: duty_percent.clamp(1, 100), first, repeat, least_repeats: 0 }
+            .at_least(0)
     }
 
     pub(crate) fn at_least(self, least_repeats: u32) -> Result<Self, String> {
-        let press = micros(&self.first).saturating_add(micros(&self.repeat).saturating_mul(least_repeats.into()));
+        let press =
+            micros(&self.first).saturating_add(micros(&self.repeat).saturating_mul(least_repeats.into()));
         if press.max(micros(&self.repeat)) > LONGEST_PRESS_MICROS || self.repeat.len() > MOST_DURATIONS {
             return Err(too_long());
         }

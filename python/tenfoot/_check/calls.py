@@ -12,12 +12,10 @@ from .module import OUR_NAMES, Module
 
 _NOT_YET = {
     *(
-        "AppleTV",
         "AudioChunk",
         "BadSyncPattern",
         "FIRST_FRAME_TIME",
         "RmsVolumeResult",
-        "Roku",
         "UVQ",
         "UVQResult",
     ),
@@ -30,7 +28,6 @@ _NOT_YET = {
         "measure_av_sync",
     ),
     *(
-        "pdu",
         "play_audio_file",
         "prometheus",
         "save_video_high_quality",
@@ -58,8 +55,6 @@ def check_names(module: Module, report: Report) -> None:
 def _problem(path: tuple[str, ...]) -> str | None:
     if path[0] in _NOT_YET:
         return f"{path[0]} is a part of stb-tester's paid edition that Tenfoot does not have"
-    if path[:2] in (("android", "AdbDevice"), ("android", "adb")):
-        return "Tenfoot has no ADB driver yet"
     found: object = tenfoot
     for depth, name in enumerate(path):
         if not hasattr(found, name):

@@ -1,10 +1,13 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tenfoot_capture::Video;
+use tenfoot_capture::{TestPattern, Video};
 use tenfoot_core::{Error, Key, Matrix, Range, Result, Size};
 use tenfoot_demo_box::{DemoBox, Options};
-use tenfoot_remote::Remote;
+use tenfoot_remote::{Context, Fault, PackDefaults, Remote, Uri};
+
+use super::secrets;
+use crate::discovery;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct DeviceConfig {
@@ -12,12 +15,25 @@ pub struct DeviceConfig {
     pub size: Option<Size>,
     pub color_matrix: Option<Matrix>,
     pub color_range: Option<Range>,
-    pub remote: Option<String>,
+    /// URIs, in the order in which they are tried.
+    pub remotes: Vec<String>,
     pub interpress_delay_secs: Option<f64>,
     /// The names that tests use, and what the remote calls those keys.
     pub keymap: Vec<(String, Key)>,
-    pub power: Option<String>,
+    /// A fault in an stb-tester pack's outlet is reported only to the tests that use it.
+    pub power: Option<Result<Uri>>,
     pub tags: Vec<String>,
+    pub pack: PackDefaults,
+}
+
+/// What drivers need beside their URI. Relative paths start at `folder`.
+pub fn driver_context(folder: &Path, pack: &PackDefaults) -> Context {
+    Context {
+        folder: folder.into(),
+        pack: pack.clone(),
+        secret: secrets::named,
+        scratch_file: discovery::scratch_file,
+    }
 }
 
 impl DeviceConfig {
@@ -42,24 +58,38 @@ impl DeviceConfig {
         Options::from_uri(&self.video).map(|options| DemoBox::new(options?)).transpose()
     }
 
-    /// The remote's URI and its driver, which has not connected to anything yet.
-    pub(crate) fn driver(
+    /// Each remote's URI and its driver, which has not connected to anything yet.
+    pub(crate) fn drivers(
         &self,
         demo: Option<&DemoBox>,
+        pattern: &TestPattern,
         folder: &Path,
-    ) -> Result<Option<(&str, Box<dyn Remote>)>> {
-        Ok(match (self.remote.as_deref(), demo) {
-            (None | Some("demo"), Some(demo)) => Some(("demo", Box::new(demo.clone()))),
-            (Some("demo"), None) => return Err(Error::config("the demo remote needs `video: demo`")),
-            (Some(uri), _) => Some((uri, tenfoot_remote::from_uri(uri, folder)?)),
-            (None, None) => None,
-        })
+    ) -> Result<Vec<(&str, Box<dyn Remote>)>> {
+        let context = driver_context(folder, &self.pack);
+        let own = (demo.is_some() && self.remotes.is_empty()).then_some("demo");
+        let driver = |uri| -> Result<(_, Box<dyn Remote>)> {
+            Ok(match uri {
+                "demo" => (
+                    uri,
+                    Box::new(
+                        demo.cloned().ok_or_else(|| Error::config("the demo remote needs `video: demo`"))?,
+                    ),
+                ),
+                "test" => (uri, Box::new(PatternRemote(pattern.clone()))),
+                _ => (uri, tenfoot_remote::from_uri(uri, &context)?),
+            })
+        };
+        self.remotes.iter().map(String::as_str).chain(own).map(driver).collect()
     }
 
-    /// The complaint about each key that the remote is known not to have. Nothing is opened.
+    /// The complaint about each key that every remote is known not to have. Nothing is opened.
     pub fn check_keys(&self, keys: &[Key], folder: &Path) -> Result<Vec<Option<Error>>> {
-        let driver = self.driver(self.demo_box()?.as_ref(), folder)?;
-        Ok(keys.iter().map(|key| driver.as_ref()?.1.check_key(self.renamed(key)).err()).collect())
+        let mut drivers = self.drivers(self.demo_box()?.as_ref(), &TestPattern::default(), folder)?;
+        let complaint = |key| {
+            let complaints = drivers.iter_mut().map(|(_, driver)| driver.check_key(self.renamed(key)).err());
+            complaints.collect::<Option<Vec<_>>>()?.into_iter().next()
+        };
+        Ok(keys.iter().map(complaint).collect())
     }
 
     pub(super) fn check_video(&self) -> Result<()> {
@@ -67,10 +97,21 @@ impl DeviceConfig {
             .map_or_else(|| Video::parse(&self.video).map(drop), |options| options.map(drop))
     }
 
-    pub(super) fn check_remote(&self, folder: &Path) -> Result<()> {
-        match self.remote.as_deref() {
-            Some("demo") if self.is_demo() => Ok(()),
-            _ => self.driver(None, folder).map(drop),
-        }
+    pub(super) fn check_remotes(&self, folder: &Path) -> Result<()> {
+        let others = self.remotes.iter().filter(|uri| *uri != "demo" || !self.is_demo()).cloned().collect();
+        Self { remotes: others, ..Self::default() }.drivers(None, &TestPattern::default(), folder).map(drop)
+    }
+}
+
+/// stb-tester's `test` remote, whose keys are `videotestsrc`'s patterns.
+struct PatternRemote(TestPattern);
+
+impl Remote for PatternRemote {
+    fn press(&mut self, key: &Key) -> Result<(), Fault> {
+        Ok(self.0.show(key)?)
+    }
+
+    fn probe(&mut self) -> Result<String, Fault> {
+        Ok("changes the test pattern".into())
     }
 }

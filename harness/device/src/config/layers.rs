@@ -89,6 +89,11 @@ impl Layers {
         keys.filter_map(|key| Some((key.clone(), self.get(section, key)?))).collect()
     }
 
+    /// Without the keys that every section has.
+    pub fn own_section(&self, section: &str) -> BTreeMap<String, String> {
+        self.keys(section).filter_map(|key| Some((key.clone(), self.get(section, key)?))).collect()
+    }
+
     pub fn sections(&self) -> BTreeMap<String, BTreeMap<String, String>> {
         self.0.keys().map(|name| (name.clone(), self.section(name))).collect()
     }

@@ -3,6 +3,7 @@
 mod device;
 mod ini;
 mod layers;
+pub mod outlet;
 pub mod secrets;
 mod settings;
 mod yaml;
@@ -12,8 +13,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use tenfoot_core::{Error, NameKind, Result, Size};
+use tenfoot_remote::PackDefaults;
 
-pub use device::DeviceConfig;
+pub use device::{DeviceConfig, driver_context};
 pub use layers::Layers;
 pub use settings::Settings;
 
@@ -27,13 +29,12 @@ pub const UNNAMED: &str = "device";
 /// What stb-tester's hardware gives its tests, whatever the box sends.
 const STBT_FRAME_SIZE: Size = Size::new(1280, 720);
 /// Keys of stb-tester that Tenfoot has no use for.
-const IGNORED: [&str; 9] = [
+const IGNORED: [&str; 8] = [
     "portal_url",
     "python_version",
     "node_label_format",
     "watchdog_timeout",
     "pyramid_levels",
-    "power_outlet",
     "v4l2_device",
     "v4l2_ctls",
     "transformation_pipeline",
@@ -162,12 +163,26 @@ impl Config {
             return Ok(None);
         }
 
-        // The demo box must never be given the remote of a real one.
-        if device.remote.is_none() && !device.is_demo() {
-            let roku = get("device_under_test", "ip_address")
-                .filter(|_| get("test_pack", "default_remote_control").as_deref() == Some("roku_http"));
+        let default_remote = get("test_pack", "default_remote_control");
+        device.pack = PackDefaults {
+            codes_folder: self.root.as_ref().unwrap_or(&self.folder).join("config/remote-control"),
+            codes: default_remote.clone(),
+            ip_address: get("device_under_test", "ip_address"),
+            adb_binary: get("android", "adb_binary"),
+            adb_server: get("android", "adb_server"),
+        };
+        // The demo box must never be given the remote or the outlet of a real one.
+        if device.remotes.is_empty() && !device.is_demo() {
+            let implied = match default_remote.as_deref() {
+                Some("roku_http") => device.pack.ip_address.as_ref().map(|address| format!("roku:{address}")),
+                Some(uri @ ("adb" | "hdmi-cec")) => Some(uri.into()),
+                _ => None,
+            };
             let control = get("global", "control").filter(|uri| uri.split(':').next() != Some("error"));
-            device.remote = control.or(roku.map(|address| format!("roku:{address}")));
+            device.remotes.extend(control.or(implied));
+        }
+        if device.power.is_none() && !device.is_demo() {
+            device.power = outlet::of_the_pack(&layers);
         }
         let like_stbt_hardware = self.is_stbt_pack && (device.is_card() || device.is_demo());
         device.size =

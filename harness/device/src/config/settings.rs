@@ -23,7 +23,16 @@ const PADDLE: u32 = 4;
 
 /// Every setting that Tenfoot reads, with its default. Empty means not set.
 pub const KNOWN: &[(&str, &[(&str, &str)])] = &[
-    ("global", &[("source_pipeline", ""), ("sink_pipeline", ""), ("control", ""), ("verbose", "0")]),
+    (
+        "global",
+        &[
+            ("source_pipeline", ""),
+            ("sink_pipeline", ""),
+            ("control", ""),
+            ("power_outlet", ""),
+            ("verbose", "0"),
+        ],
+    ),
     ("control", &[("keymap_section", "")]),
     ("frames", &[("resolution", "")]),
     ("is_screen_black", &[("threshold", "20")]),

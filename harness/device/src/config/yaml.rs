@@ -6,9 +6,10 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_saphyr::{Location, Spanned};
 use tenfoot_core::{Error, Key, Matrix, NameKind, Range, Result};
+use tenfoot_remote::Outlet;
 
 use super::settings::KNOWN;
-use super::{DeviceConfig, Layers};
+use super::{DeviceConfig, Layers, driver_context, outlet};
 use crate::keypad::bounded_secs;
 
 const VERSION: u32 = 1;
@@ -41,11 +42,18 @@ struct WrittenDevice {
     size: Option<Spanned<String>>,
     color_matrix: Option<Matrix>,
     color_range: Option<Range>,
-    remote: Option<Spanned<String>>,
+    remote: Option<Spanned<Remotes>>,
     interpress_delay_secs: Option<Spanned<f64>>,
     keymap: Option<BTreeMap<String, Key>>,
-    power: Option<String>,
+    power: Option<Spanned<String>>,
     tags: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "`remote` is a URI or a list of them; put one that ends in a colon in quotes")]
+enum Remotes {
+    One(String),
+    Several(Vec<String>),
 }
 
 struct Source<'a>(&'a Path);
@@ -114,7 +122,7 @@ pub fn read(path: &Path, layers: &mut Layers) -> Result<(Option<String>, BTreeMa
     let mut devices = BTreeMap::new();
     for (name, written) in written.devices.unwrap_or_default() {
         source.check(&written, |_| check_name(&name))?;
-        devices.insert(name, device(&source, written.value, path.parent().unwrap_or(path))?);
+        devices.insert(name, device(&source, written.value, path.parent().unwrap_or(path), layers)?);
     }
     if let Some(name) = &written.default_device {
         source.check(name, |name| match devices.contains_key(name) || name == "demo" {
@@ -136,20 +144,28 @@ fn check_name(name: &str) -> Result<()> {
     )))
 }
 
-fn device(source: &Source, written: WrittenDevice, folder: &Path) -> Result<DeviceConfig> {
+fn device(source: &Source, written: WrittenDevice, folder: &Path, layers: &Layers) -> Result<DeviceConfig> {
     let mut device = DeviceConfig {
         size: written.size.map(|size| source.check(&size, |size| size.parse())).transpose()?,
         color_matrix: written.color_matrix,
         color_range: written.color_range,
-        remote: written.remote.as_ref().map(|remote| remote.value.trim().to_owned()),
         keymap: written.keymap.into_iter().flatten().collect(),
-        power: written.power,
         tags: written.tags.unwrap_or_default(),
         ..DeviceConfig::new(written.video.value.trim())
     };
     source.check(&written.video, |_| device.check_video())?;
     if let Some(remote) = &written.remote {
-        source.check(remote, |_| device.check_remote(folder))?;
+        let uris = match &remote.value {
+            Remotes::One(uri) => std::slice::from_ref(uri),
+            Remotes::Several(uris) => uris,
+        };
+        device.remotes = uris.iter().map(|uri| uri.trim().to_owned()).collect();
+        source.check(remote, |_| device.check_remotes(folder))?;
+    }
+    if let Some(power) = &written.power {
+        let uri = source.check(power, |name| outlet::named(name.trim(), layers))?;
+        source.check(power, |_| Outlet::from_uri(&uri, &driver_context(folder, &device.pack)))?;
+        device.power = Some(Ok(uri));
     }
     if let Some(delay) = &written.interpress_delay_secs {
         source.check(delay, |&secs| bounded_secs("interpress_delay_secs", secs))?;

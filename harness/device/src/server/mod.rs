@@ -1,6 +1,7 @@
 //! The port over HTTP. Nothing that a caller sends names a file, a pipeline or a command.
 
 mod call;
+mod control;
 mod keys;
 mod looking;
 mod status;
@@ -76,6 +77,9 @@ pub fn router(devices: &[(Arc<Hardware>, Settings)]) -> Result<Router> {
         .routes(routes!(keys::keydown))
         .routes(routes!(keys::keyup))
         .routes(routes!(keys::lease, keys::release))
+        .routes(routes!(control::power, control::switch))
+        .routes(routes!(control::apps))
+        .routes(routes!(control::launch))
         .routes(routes!(looking::screenshot_png))
         .routes(routes!(looking::screenshot_jpg))
         .routes(routes!(looking::match_image))

@@ -56,16 +56,23 @@ impl Reader {
             let failed = |problem: String| Error::config_at(path, Some(line), problem);
             let words = words(text, open.as_ref().is_some_and(|block| block.section == Section::Codes));
             let Some((first, rest)) = words.split_first() else { continue };
-            let lowered = (first.to_lowercase(), rest.first().map(|word| word.to_lowercase()).unwrap_or_default());
+            let lowered =
+                (first.to_lowercase(), rest.first().map(|word| word.to_lowercase()).unwrap_or_default());
             match ((lowered.0.as_str(), lowered.1.as_str()), open.take()) {
                 (("include", _), None) => self.include(path, line, &rest.join(" "))?,
                 (("begin", "remote"), None) => open = Some(Block { line, ..Block::default() }),
-                (_, None) => return Err(failed(format!("expected `begin remote`, not {}", quoted(text.trim())))),
-                (("end", "remote"), Some(block)) if block.section == Section::Settings => self.close(path, block)?,
+                (_, None) => {
+                    return Err(failed(format!("expected `begin remote`, not {}", quoted(text.trim()))));
+                }
+                (("end", "remote"), Some(block)) if block.section == Section::Settings => {
+                    self.close(path, block)?
+                }
                 (lowered, Some(block)) => open.insert(block).take(line, lowered, &words).map_err(failed)?,
             }
         }
-        open.map_or(Ok(()), |block| Err(Error::config_at(path, Some(block.line), "this remote has no `end remote`")))
+        open.map_or(Ok(()), |block| {
+            Err(Error::config_at(path, Some(block.line), "this remote has no `end remote`"))
+        })
     }
 
     fn include(&mut self, from: &Path, line: usize, name: &str) -> Result<()> {
@@ -148,7 +155,9 @@ impl Block {
                 self.manual_sort |= setting == "manual_sort" && value != "0";
                 self.timing.set(setting, &words[1..])?
             }
-            (Section::Codes, _, [name, values @ ..]) if (1..=MOST_VALUES_FOR_A_KEY).contains(&values.len()) => {
+            (Section::Codes, _, [name, values @ ..])
+                if (1..=MOST_VALUES_FOR_A_KEY).contains(&values.len()) =>
+            {
                 let values = values.iter().map(|value| number(value, true)).collect::<Result<_, _>>()?;
                 self.keys.push((name.to_string(), line, Payload::Values(values)));
             }

@@ -21,7 +21,9 @@ impl Timing {
             (Payload::Raw(_), _) => 1,
             (_, Encoding::ReceiveOnly(flag)) => return Err(format!("{flag} remotes can only be received")),
             _ if self.zero == [0, 0] => {
-                return Err("its remote has no timings; the file is for a receiver that decodes by itself".into());
+                return Err(
+                    "its remote has no timings; the file is for a receiver that decodes by itself".into()
+                );
             }
             (Payload::Values(values), _) => values.len(),
         };
@@ -46,7 +48,12 @@ impl Timing {
         let short = again && is_set(self.repeat);
         match payload {
             _ if short => {
-                train.extend(Some(self.header).filter(|&header| self.repeat_header && is_set(header)).into_iter().flatten());
+                train.extend(
+                    Some(self.header)
+                        .filter(|&header| self.repeat_header && is_set(header))
+                        .into_iter()
+                        .flatten(),
+                );
                 train.pulse(self.plead);
                 train.extend(self.repeat);
                 train.pulse(self.ptrail);
@@ -68,7 +75,8 @@ impl Timing {
             let extra = self.no_head_rep && !again && matches!(payload, Payload::Values(_));
             let length = micros(&frame).saturating_sub(if extra { micros(&self.header) } else { 0 });
             let left = u64::from(self.gap).checked_sub(length).filter(|&left| left > 0);
-            left.ok_or_else(|| format!("with CONST_LENGTH, the gap must be over the code's {length} µs"))? as u32
+            left.ok_or_else(|| format!("with CONST_LENGTH, the gap must be over the code's {length} µs"))?
+                as u32
         } else {
             self.gap
         };
@@ -104,7 +112,14 @@ impl Timing {
     }
 
     /// The masks span pre_data, the code and post_data; `following` is how many bits come after this field.
-    fn field(&self, train: &mut Train, value: u64, bits: u8, following: u32, turn: Turn) -> Result<(), String> {
+    fn field(
+        &self,
+        train: &mut Train,
+        value: u64,
+        bits: u8,
+        following: u32,
+        turn: Turn,
+    ) -> Result<(), String> {
         let here = |mask: u64| mask.checked_shr(following).unwrap_or(0);
         let width = match self.encoding {
             Encoding::RcMm => 2,
@@ -119,7 +134,9 @@ impl Timing {
             let symbol = (value >> place & ((1 << width) - 1)) as u32;
             let scale = 1 + (here(self.rc6_mask) >> place & 1) as u32;
             let [pulse, space] = match self.encoding {
-                Encoding::Xmp => [self.zero[0], self.zero[1].saturating_add(self.one[1].saturating_mul(symbol))],
+                Encoding::Xmp => {
+                    [self.zero[0], self.zero[1].saturating_add(self.one[1].saturating_mul(symbol))]
+                }
                 Encoding::RcMm => [self.zero, self.one, self.two, self.three][symbol as usize],
                 _ => [self.zero, self.one][symbol as usize].map(|micros| micros.saturating_mul(scale)),
             };

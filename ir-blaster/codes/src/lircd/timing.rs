@@ -99,7 +99,9 @@ impl Timing {
             "plead" => self.plead = number(value, true)?,
             "ptrail" => self.ptrail = number(value, true)?,
             // Of two gaps, the shorter is sent.
-            "gap" if values.len() > 1 => self.gap = pair()?.into_iter().filter(|&gap| gap > 0).min().unwrap_or(0),
+            "gap" if values.len() > 1 => {
+                self.gap = pair()?.into_iter().filter(|&gap| gap > 0).min().unwrap_or(0)
+            }
             "gap" => self.gap = number(value, true)?,
             "repeat_gap" => self.repeat_gap = number(value, true)?,
             "min_repeat" => self.min_repeat = number(value, true)?,

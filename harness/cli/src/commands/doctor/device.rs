@@ -33,6 +33,12 @@ pub fn check(report: &mut Report, selection: &Selection, key: Option<&Key>, canc
         );
         None
     });
+    match device.power(None, cancel) {
+        Ok(None) => {}
+        Ok(Some(true)) => report.ok("power", "the outlet is on"),
+        Ok(Some(false)) => report.note("power", "the outlet is off; `tenfoot power on` switches it"),
+        Err(error) => report.fail("power", error, "check the `power` setting"),
+    }
     match device.probe_remote(cancel) {
         Ok(found) => report.ok("remote", found),
         Err(error @ Error::Unsupported { .. }) if key.is_none() => return report.note("remote", error),
