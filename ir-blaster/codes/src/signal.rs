@@ -75,14 +75,6 @@ pub fn micros(durations: &[u32]) -> u64 {
 pub(crate) struct Train(Vec<u32>);
 
 impl Train {
-    pub fn pulse(&mut self, micros: u32) {
-        self.add(true, micros);
-    }
-
-    pub fn space(&mut self, micros: u32) {
-        self.add(false, micros);
-    }
-
     fn add(&mut self, lit: bool, micros: u32) {
         let ends_lit = self.0.len() % 2 == 1;
         match self.0.last_mut() {
@@ -93,15 +85,9 @@ impl Train {
         }
     }
 
-    /// The durations as far as the last pulse.
-    pub fn lit(mut self) -> Vec<u32> {
-        self.0.truncate(self.0.len().saturating_sub(1) | 1);
-        self.0
-    }
-
     fn finish(mut self) -> Vec<u32> {
         if self.0.len() % 2 == 1 {
-            self.space(USUAL_GAP);
+            self.add(false, USUAL_GAP);
         }
         self.0
     }

@@ -1,6 +1,7 @@
 //! From a remote's settings and a key's values to light.
 
 use super::Payload;
+use super::buffer::{Buffer, is_set};
 use super::timing::{Encoding, Pair, Timing};
 use crate::signal::{Train, USUAL_GAP};
 use crate::{Signal, micros};
@@ -44,27 +45,23 @@ impl Timing {
 
     /// One frame, with its gap.
     fn frame(&self, payload: &Payload, index: usize, turn: Turn) -> Result<Vec<u32>, String> {
-        let (mut train, again) = (Train::default(), turn.frame > 0);
+        let (mut buffer, again) = (Buffer::default(), turn.frame > 0);
         let short = again && is_set(self.repeat);
-        match payload {
+        let mut frame = match payload {
             _ if short => {
-                train.extend(
-                    Some(self.header)
-                        .filter(|&header| self.repeat_header && is_set(header))
-                        .into_iter()
-                        .flatten(),
-                );
-                train.pulse(self.plead);
-                train.extend(self.repeat);
-                train.pulse(self.ptrail);
+                buffer.pair_if_set(if self.repeat_header { self.header } else { [0, 0] });
+                buffer.pulse_if_set(self.plead);
+                buffer.pair(self.repeat);
+                buffer.pulse_if_set(self.ptrail);
+                buffer.finish()
             }
-            Payload::Raw(durations) => train.extend(durations.iter().copied()),
+            Payload::Raw(durations) => durations.clone(),
             Payload::Values(values) => {
                 let value = if index == 0 { self.in_order(values[0], self.bits) } else { values[index] };
-                self.code(&mut train, value ^ if again { self.repeat_mask } else { 0 }, turn)?;
+                self.code(&mut buffer, value ^ if again { self.repeat_mask } else { 0 }, turn)?;
+                buffer.finish()
             }
-        }
-        let mut frame = train.lit();
+        };
         if frame.is_empty() {
             return Err("it has no pulses".into());
         }
@@ -80,6 +77,9 @@ impl Timing {
         } else {
             self.gap
         };
+        if frame.len() % 2 == 0 {
+            frame.pop();
+        }
         frame.push(if gap == 0 { USUAL_GAP } else { gap });
         Ok(frame)
     }
@@ -88,25 +88,21 @@ impl Timing {
         if self.reverse { value.reverse_bits().checked_shr(64 - u32::from(bits)).unwrap_or(0) } else { value }
     }
 
-    fn code(&self, train: &mut Train, value: u64, turn: Turn) -> Result<(), String> {
-        let marker = |train: &mut Train, pair: Pair, wanted: bool| {
-            if wanted && is_set(pair) {
-                train.extend(pair);
-            }
-        };
+    fn code(&self, buffer: &mut Buffer, value: u64, turn: Turn) -> Result<(), String> {
+        let only_if = |wanted: bool, pair: Pair| if wanted { pair } else { [0, 0] };
         let after_code = u32::from(self.post_data_bits);
-        marker(train, self.header, turn.frame == 0 || !self.no_head_rep);
-        train.pulse(self.plead);
+        buffer.pair_if_set(only_if(turn.frame == 0 || !self.no_head_rep, self.header));
+        buffer.pulse_if_set(self.plead);
         let pre_data = self.in_order(self.pre_data, self.pre_data_bits);
-        self.field(train, pre_data, self.pre_data_bits, u32::from(self.bits) + after_code, turn)?;
-        marker(train, self.pre, self.pre_data_bits > 0);
-        self.field(train, value, self.bits, after_code, turn)?;
-        marker(train, self.post, self.post_data_bits > 0);
-        self.field(train, self.in_order(self.post_data, self.post_data_bits), self.post_data_bits, 0, turn)?;
-        train.pulse(self.ptrail);
+        self.field(buffer, pre_data, self.pre_data_bits, u32::from(self.bits) + after_code, turn)?;
+        buffer.pair_if_set(only_if(self.pre_data_bits > 0, self.pre));
+        self.field(buffer, value, self.bits, after_code, turn)?;
+        buffer.pair_if_set(only_if(self.post_data_bits > 0, self.post));
+        self.field(buffer, self.in_order(self.post_data, self.post_data_bits), self.post_data_bits, 0, turn)?;
+        buffer.pulse_if_set(self.ptrail);
         if is_set(self.foot) && (turn.frame == 0 || !self.no_foot_rep) {
-            train.space(self.foot[1]);
-            train.pulse(self.foot[0]);
+            buffer.space(self.foot[1]);
+            buffer.pulse(self.foot[0]);
         }
         Ok(())
     }
@@ -114,7 +110,7 @@ impl Timing {
     /// The masks span pre_data, the code and post_data; `following` is how many bits come after this field.
     fn field(
         &self,
-        train: &mut Train,
+        buffer: &mut Buffer,
         value: u64,
         bits: u8,
         following: u32,
@@ -142,10 +138,10 @@ impl Timing {
             };
             let biphase = matches!(self.encoding, Encoding::Rc5 | Encoding::Rc6) || self.rc6_mask != 0;
             if width == 1 && if biphase { symbol == 1 } else { self.encoding == Encoding::SpaceFirst } {
-                train.space(space);
-                train.pulse(pulse);
+                buffer.space(space);
+                buffer.pulse(pulse);
             } else {
-                train.extend([pulse, space]);
+                buffer.pair([pulse, space]);
             }
         }
         Ok(())
@@ -162,8 +158,4 @@ impl Timing {
         };
         pressed ^ if turn.frame % 2 == 1 { here(self.toggle_mask) } else { 0 }
     }
-}
-
-fn is_set([pulse, space]: Pair) -> bool {
-    pulse > 0 && space > 0
 }

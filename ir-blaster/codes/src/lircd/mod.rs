@@ -1,5 +1,6 @@
 //! LIRC's `lircd.conf`, as lircd.conf(5) describes it and lircd sends it.
 
+mod buffer;
 mod file;
 mod frames;
 mod timing;
