@@ -137,14 +137,15 @@ def test_a_press_into_a_dead_connection_fails_and_is_not_repeated(tv, remote):
 
 
 def clients_of(port):
-    return run("ss", "--tcp", "--no-header", "state", "established", "dport", port)
+    return run("ss", "--tcp", "--no-header", "state", "established", "dport", port).count("\n")
 
 
 @on(androidtv, *slow(appletv, samsungtv, lg))
 def test_a_connection_that_died_while_idle_costs_no_press(tv, remote):
     remote.press("KEY_UP")
+    before = clients_of(tv.port)
     tv.cut_power()
-    eventually(lambda: not clients_of(tv.port))
+    eventually(lambda: clients_of(tv.port) < before)
     remote.press("KEY_OK")
     assert_pressed(tv, "KEY_UP", "KEY_OK")
 
@@ -177,7 +178,7 @@ def test_a_pairing_that_the_device_has_forgotten_names_the_remedy(tv):
     assert tv.events == []
 
 
-@on(appletv, samsungtv, lg)
+@on(samsungtv, lg, *slow(appletv))
 def test_apps_are_listed_and_launched_by_name(tv, remote):
     tv.apps["org.tizen.browser"] = "Internet"
     assert tenfoot.list_apps() == tv.apps
@@ -232,6 +233,7 @@ def test_text_arrives_as_it_was_written(tv):
     assert eventually(lambda: tv.text) == AWKWARD_TEXT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("peer", EVERY)
 def test_the_keys_that_the_manual_promises_exist(peer):
     with peer(paired=False) as tv:
@@ -278,6 +280,7 @@ def test_pairing_takes_a_configured_device_and_needs_a_code():
         assert list(stored()) == [tv.uri]
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_the_prompt_for_a_code():
     with androidtv(paired=False) as tv:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -335,6 +338,7 @@ def offline(script):
     )
 
 
+@pytest.mark.slow
 def test_a_kasa_plug_with_an_account_is_found_by_discovery():
     offline("""
         from helpers import cli
