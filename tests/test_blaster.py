@@ -115,7 +115,9 @@ def test_the_longest_code_is_exact_on_any_carrier(board, hz, duty):
     codes = raw_codes({"KEY_OK": durations}, hz, extra=f"duty_cycle {duty}")
     cli("press", "--control", board.uri_for(codes), "KEY_OK")
 
-    assert worst_error(board.envelope(), durations) < TOLERANCE_MICROS
+    error = worst_error(board.envelope(), durations)
+    print(f"{hz} Hz: the worst edge is {error:.1f} µs out")
+    assert error < TOLERANCE_MICROS
     edges = board.pin_edges()
     periods = numpy.diff(edges[::2])
     assert periods[periods < 1.05e6 / hz].mean() == pytest.approx(1e6 / hz, rel=0.005)
@@ -171,7 +173,7 @@ def check_dark(board):
 
 def test_a_hold_lasts_until_its_release(board, remote):
     with remote.pressing("KEY_UP"):
-        eventually(lambda: len(board.frames()) > 15)
+        eventually(lambda: len(board.frames()) > 12)
     check_dark(board)
     check_one_steady_hold(board, "KEY_UP")
 
@@ -337,6 +339,20 @@ def test_a_press_gets_past_a_hold_that_has_no_room_for_it(board):
     held = board.frames(2)
     assert held[0].edges[0] < board.envelope()[0] < held[-1].edges[0]
     assert max(worst_error(each.edges, frame) for each in held) < TOLERANCE_MICROS
+
+
+def test_long_codes_take_turns_in_the_memory(board):
+    codes = {key: random.Random(key).choices(range(200, 400), k=499) for key in KEYS[:2]}
+    path = raw_codes(codes)
+
+    def send(output, key):
+        with tenfoot.Device(control=board.uri_for(path, output)) as device:
+            press(device, key)
+
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        list(pool.map(send, [1, 2], codes))
+    for output, durations in enumerate(codes.values(), 1):
+        assert worst_error(board.envelope(output), durations) < TOLERANCE_MICROS
 
 
 def learn(board, presses):

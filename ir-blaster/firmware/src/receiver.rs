@@ -76,7 +76,9 @@ impl<'a> Receiver<'a> {
     }
 
     pub fn report(&mut self, serial: &mut Serial) {
-        if self.unsent > 0 && serial.outgoing.is_empty() {
+        // Fewer, fuller frames make the most of the line.
+        let is_nearly_full = usize::from(self.unsent) + 2 >= self.words.len();
+        if is_nearly_full || (self.unsent > 0 && serial.outgoing.is_empty()) {
             serial.send(self.words_before, Reply::Heard(self.words[..self.unsent.into()].as_flattened()));
             self.forget_words();
         }
