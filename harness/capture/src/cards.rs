@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tenfoot_core::Size;
 
+use crate::v4l2::{Node, Unusable};
+
 #[derive(Debug, Serialize)]
 pub struct Card {
     /// A name that survives replugging, where udev gives one.
@@ -14,7 +16,7 @@ pub struct Card {
     pub problem: Option<String>,
 }
 
-/// Every video node, without the metadata node that each USB card also makes.
+/// Every node that captures video. Outputs, codecs and the metadata nodes of USB cards are left out.
 pub fn cards() -> Vec<Card> {
     let entries = |folder: &str| {
         let mut paths: Vec<_> =
@@ -26,11 +28,14 @@ pub fn cards() -> Vec<Card> {
     let card = |sysfs: PathBuf| {
         let read = |file| std::fs::read_to_string(sysfs.join(file)).unwrap_or_default().trim().to_owned();
         let node =
-            sysfs.file_name()?.to_str().filter(|node| node.starts_with("video") && read("index") == "0")?;
-        let node = Path::new("/dev").join(node);
+            Path::new("/dev").join(sysfs.file_name()?.to_str().filter(|node| node.starts_with("video"))?);
+        let problem = match Node::open(&node) {
+            Ok(_) => None,
+            // With no way to ask it, a card's first node is taken to be the one that captures.
+            Err(Unusable::System(errno)) if read("index") == "0" => Some(errno.to_string()),
+            Err(_) => return None,
+        };
         let stable = stable_names.iter().find(|link| link.canonicalize().is_ok_and(|target| target == node));
-        let problem =
-            std::fs::File::options().read(true).write(true).open(&node).err().map(|e| e.to_string());
         Some(Card { path: stable.cloned().unwrap_or(node), name: read("name"), problem })
     };
     entries("/sys/class/video4linux").into_iter().filter_map(card).collect()
@@ -39,18 +44,28 @@ pub fn cards() -> Vec<Card> {
 /// Below this rate animations are missed, whatever the resolution.
 const SMOOTH_FPS: i32 = 24;
 const MOST_FPS: i32 = 60;
+const FULL_HD: Size = Size::new(1920, 1080);
 
 /// Picks a smooth mode, then the smallest that is as large as `wanted`, then the fastest, then raw over MJPEG.
 ///
+/// Where the card has measured the size and rate that the box has `sent`, those are asked for instead, so that
+/// every card gives the same pixels. Sizes above full HD cost too much for that.
+///
 /// The format stays open among equals, and so does the colorimetry, which only the driver knows.
-pub(crate) fn best_mode(offered: &gst::Caps, wanted: Option<Size>) -> Option<gst::Caps> {
-    let wanted = wanted.unwrap_or(Size::new(1920, 1080));
+pub(crate) fn best_mode(
+    offered: &gst::Caps,
+    wanted: Option<Size>,
+    sent: Option<(Size, i32)>,
+) -> Option<gst::Caps> {
+    let own_size = sent.map(|(size, _)| size).filter(|size| size.area() <= FULL_HD.area());
+    let wanted = own_size.or(wanted).unwrap_or(FULL_HD);
+    let most_fps = sent.map_or(MOST_FPS, |(_, fps)| fps);
     let usable = offered.iter().filter(|mode| ["video/x-raw", "image/jpeg"].contains(&mode.name().as_str()));
     let ranked = usable.filter_map(|mode| {
         let mut mode = mode.to_owned();
         mode.fixate_field_nearest_int("width", wanted.width as i32);
         mode.fixate_field_nearest_int("height", wanted.height as i32);
-        mode.fixate_field_nearest_fraction("framerate", gst::Fraction::new(MOST_FPS, 1));
+        mode.fixate_field_nearest_fraction("framerate", gst::Fraction::new(most_fps, 1));
         let (width, height) = (mode.get::<i32>("width").ok()?, mode.get::<i32>("height").ok()?);
         let rate = mode.get::<gst::Fraction>("framerate").ok()?;
         let fps = (f64::from(rate.numer()) / f64::from(rate.denom())).round() as i32;
@@ -60,7 +75,7 @@ pub(crate) fn best_mode(offered: &gst::Caps, wanted: Option<Size>) -> Option<gst
             (width as usize * wanted.height).abs_diff(height as usize * wanted.width) < wanted.area() / 50;
         let closeness = if large_enough { -width * height } else { width * height };
         let raw = mode.name() == "video/x-raw";
-        Some(((fps >= SMOOTH_FPS, same_shape, large_enough, closeness, fps.min(MOST_FPS), raw), mode))
+        Some(((fps >= SMOOTH_FPS, same_shape, large_enough, closeness, fps.min(most_fps), raw), mode))
     });
     let ranked: Vec<_> = ranked.collect();
     let best = ranked.iter().map(|(rank, _)| *rank).max()?;
@@ -93,8 +108,23 @@ mod tests {
             (USB3_CARD, hd, "video/x-raw,format=YUY2,width=1920,height=1080,framerate=60/1"),
             (SCALING_CARD, hd, "video/x-raw,format=UYVY,width=1280,height=720,framerate=60/1"),
         ] {
-            assert_eq!(best_mode(&offered.parse().unwrap(), wanted), Some(expected.parse().unwrap()));
+            assert_eq!(best_mode(&offered.parse().unwrap(), wanted, None), Some(expected.parse().unwrap()));
         }
-        assert_eq!(best_mode(&"video/x-h264".parse().unwrap(), None), None);
+        assert_eq!(best_mode(&"video/x-h264".parse().unwrap(), None, None), None);
+    }
+
+    #[test]
+    fn a_measured_source_is_captured_as_it_is_sent_up_to_full_hd() {
+        gst::init().unwrap();
+        let mode = |width, height| {
+            best_mode(
+                &SCALING_CARD.parse().unwrap(),
+                Some(Size::new(1280, 720)),
+                Some((Size::new(width, height), 50)),
+            )
+        };
+        let uyvy = |size| format!("video/x-raw,format=UYVY,{size},framerate=50/1").parse().ok();
+        assert_eq!(mode(1920, 1080), uyvy("width=1920,height=1080"));
+        assert_eq!(mode(3840, 2160), uyvy("width=1280,height=720"));
     }
 }

@@ -7,6 +7,9 @@ mod recorder;
 mod sample;
 mod store;
 mod supervisor;
+mod tuning;
+mod v4l2;
+mod test_pattern;
 mod video;
 mod xlib;
 
@@ -20,6 +23,7 @@ pub use feed::{Feed, FeedMode, FeedOutput};
 pub use pipeline::{gstreamer_version, missing_elements};
 pub use recorder::{Destination, Recorder};
 pub use store::{FrameQuery, Pick, VideoHealth, VideoStatus};
+pub use test_pattern::TestPattern;
 pub use video::Video;
 
 use store::Store;
@@ -36,6 +40,7 @@ pub struct Settings {
     /// These two replace what the source says about its colours.
     pub matrix: Option<Matrix>,
     pub range: Option<Range>,
+    pub test_pattern: TestPattern,
 }
 
 /// A running capture. It stops when dropped.

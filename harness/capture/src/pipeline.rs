@@ -1,15 +1,18 @@
-//! Builds one GStreamer pipeline: source ! decodebin ! (videoconvert) ! appsink.
+//! Builds one GStreamer pipeline: source ! decodebin ! (videoconvert) ! capsfilter ! fakesink.
 
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use gst::glib;
 use gst::prelude::*;
+use parking_lot::Mutex;
 use tenfoot_core::{Error, Result, Size, catch_panic};
 
 use crate::sample::{RAW_FORMATS, Sampler};
 use crate::store::Store;
-use crate::{Settings, Video, cards, feed, xlib};
+use crate::tuning::Tuning;
+use crate::{Settings, Video, cards, feed, v4l2, xlib};
 
 /// What `v4l2src` and `decklinkvideosrc` post on the bus. GStreamer does not translate these.
 pub const SIGNAL_LOST: &str = "Signal lost";
@@ -19,8 +22,7 @@ const END: &str = " ! identity name=tenfoot-end";
 const X11_FPS: i32 = 30;
 
 /// The elements that Tenfoot itself asks for, and Debian's package for each.
-const ELEMENTS: [(&str, &str); 10] = [
-    ("appsink", "gstreamer1.0-plugins-base"),
+const ELEMENTS: [(&str, &str); 9] = [
     ("appsrc", "gstreamer1.0-plugins-base"),
     ("decodebin", "gstreamer1.0-plugins-base"),
     ("videoconvert", "gstreamer1.0-plugins-base"),
@@ -35,11 +37,18 @@ const ELEMENTS: [(&str, &str); 10] = [
 #[derive(Clone)]
 pub struct Pipeline {
     pub gst: gst::Pipeline,
-    /// False between the source's two messages about its signal.
+    /// False while the source says that it has no signal.
     pub signal: Arc<AtomicBool>,
-    sink: gst_app::AppSink,
-    /// A card's source and the filter that holds its mode.
-    card: Option<(gst::Element, gst::Element, Option<Size>)>,
+    sink: gst::Element,
+    card: Option<CardParts>,
+}
+
+#[derive(Clone)]
+struct CardParts {
+    output: gst::Pad,
+    /// Holds the mode.
+    filter: gst::Element,
+    wanted: Option<Size>,
 }
 
 fn init() -> Result<()> {
@@ -71,15 +80,14 @@ fn element(name: &str) -> Result<gst::Element> {
 
 pub fn build(settings: &Settings, store: &Arc<Store>) -> Result<Pipeline> {
     init()?;
-    let sink: gst_app::AppSink = element("appsink")?.downcast().map_err(|_| lacks("appsink"))?;
     let formats = gst::List::new(RAW_FORMATS.map(|(format, _)| format.to_str().as_str()));
     let mut accepted = gst::Caps::builder("video/x-raw").field("format", formats).build();
     accepted.merge(gst::Caps::new_empty_simple("image/jpeg"));
-    sink.set_caps(Some(&accepted));
-    sink.set_max_buffers(2);
-    sink.set_property("enable-last-sample", false);
-
     let decode = element("decodebin")?;
+    // An appsink would keep its last buffer, and a card cannot change its mode until it has them all back.
+    let (accept, sink) = (element("capsfilter")?, element("fakesink")?);
+    accept.set_property("caps", accepted);
+    sink.set_properties(&[("signal-handoffs", &true), ("enable-last-sample", &false)]);
     let undecoded = ["video/x-raw", "image/jpeg"].map(gst::Structure::new_empty);
     decode.set_property("caps", gst::Caps::from_iter(undecoded));
     decode.set_property("expose-all-streams", false);
@@ -92,7 +100,8 @@ pub fn build(settings: &Settings, store: &Arc<Store>) -> Result<Pipeline> {
             let (source, filter) = (element("v4l2src")?, element("capsfilter")?);
             source.set_property("device", path.to_string_lossy().as_ref());
             let pipeline = chain(&[&source, &filter, &decode])?;
-            card = Some((source, filter, settings.size));
+            let output = source.static_pad("src").ok_or_else(|| Error::internal("v4l2src has no output"))?;
+            card = Some(CardParts { output, filter, wanted: settings.size });
             pipeline
         }
         Video::X11(display) => {
@@ -104,25 +113,32 @@ pub fn build(settings: &Settings, store: &Arc<Store>) -> Result<Pipeline> {
             chain(&[&source, &filter, &decode])?
         }
     };
-    if pipeline.iterate_all_by_element_factory_name("ximagesrc").next().is_ok_and(|found| found.is_some()) {
+    let has = |factory| {
+        pipeline.iterate_all_by_element_factory_name(factory).next().is_ok_and(|found| found.is_some())
+    };
+    if has("ximagesrc") {
         xlib::survive_errors();
     }
-    pipeline.add(&sink).map_err(Error::internal)?;
-    link_when_decoded(&decode, &sink)?;
+    if has("v4l2src") {
+        v4l2::avoid_leaking_pools();
+    }
+    settings.test_pattern.attach(&pipeline);
+    pipeline.add_many([&accept, &sink]).and_then(|()| accept.link(&sink)).map_err(Error::internal)?;
+    link_when_decoded(&decode, &accept)?;
     // Frames are stamped by this clock, which is the one that `clock::now` reads.
     pipeline.use_clock(Some(&gst::SystemClock::obtain()));
 
     let signal = watch_signal(&pipeline);
-    let mut sampler = Sampler::new(settings, store.clone(), signal.clone());
-    let callbacks = gst_app::AppSinkCallbacks::builder().new_sample(move |sink| {
-        let sample = sink.pull_sample().map_err(|_| gst::FlowError::Eos)?;
-        catch_panic(|| sampler.take(&sample, sink.base_time())).map_err(|error| {
-            gst::element_error!(sink, gst::StreamError::Format, ("{error}"));
-            gst::FlowError::Error
-        })?;
-        Ok(gst::FlowSuccess::Ok)
-    });
-    sink.set_callbacks(callbacks.build());
+    let sampler = Mutex::new(Sampler::new(settings, store.clone(), signal.clone()));
+    sink.connect_closure(
+        "handoff",
+        false,
+        glib::closure!(move |sink: &gst::Element, buffer: &gst::Buffer, input: &gst::Pad| {
+            if let Err(error) = catch_panic(|| sampler.lock().take(buffer, input, sink.base_time())) {
+                gst::element_error!(sink, gst::StreamError::Format, ("{error}"));
+            }
+        }),
+    );
     Ok(Pipeline { gst: pipeline, signal, sink, card })
 }
 
@@ -168,7 +184,7 @@ fn parse(text: &str, folder: &Path, next: &gst::Element) -> Result<gst::Pipeline
 }
 
 /// JPEG goes straight to the sink. Raw video passes a converter, which acts only on rare formats.
-fn link_when_decoded(decode: &gst::Element, sink: &gst_app::AppSink) -> Result<()> {
+fn link_when_decoded(decode: &gst::Element, sink: &gst::Element) -> Result<()> {
     let (convert, sink) = (element("videoconvert")?, sink.clone());
     decode.connect_pad_added(move |decode, pad| {
         let link = || -> Option<()> {
@@ -210,20 +226,19 @@ fn watch_signal(pipeline: &gst::Pipeline) -> Arc<AtomicBool> {
 
 impl Pipeline {
     /// May block for as long as a driver does. Most causes of failure are posted on the bus.
-    pub fn play(&self) -> Result<(), String> {
+    pub fn play(&self, tuning: Option<&Arc<Tuning>>) -> Result<(), String> {
         let failed = |_| "the pipeline would not start".to_owned();
         self.gst.set_state(gst::State::Ready).map_err(failed)?;
-        if let Some((source, filter, size)) = &self.card {
-            let offered =
-                source.static_pad("src").map_or_else(gst::Caps::new_empty, |pad| pad.query_caps(None));
-            let mode =
-                cards::best_mode(&offered, *size).ok_or("the card offers neither raw video nor MJPEG")?;
-            filter.set_property("caps", mode);
+        if let (Some(card), Some(tuning)) = (&self.card, tuning) {
+            let sent = tuning.timings().map(|timings| (timings.size(), timings.whole_fps() as i32));
+            let mode = cards::best_mode(&card.output.query_caps(None), card.wanted, sent);
+            card.filter.set_property("caps", mode.ok_or("the card offers neither raw video nor MJPEG")?);
+            tuning.check_at_each_change(&card.output);
         }
         // A file must be played at its own speed, while pacing a live source would only delay it.
         let live =
             self.gst.set_state(gst::State::Paused).map_err(failed)? == gst::StateChangeSuccess::NoPreroll;
-        self.sink.set_sync(!live);
+        self.sink.set_property("sync", !live);
         self.gst.set_state(gst::State::Playing).map(drop).map_err(failed)
     }
 }

@@ -1,8 +1,9 @@
-//! Turns GStreamer's samples into frames.
+//! Turns GStreamer's buffers into frames.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use gst::prelude::*;
 use gst_video::{VideoColorMatrix, VideoColorRange, VideoFormat, VideoInfo, VideoMeta};
 use tenfoot_core::clock::{self, Time};
 use tenfoot_core::{
@@ -43,9 +44,14 @@ impl Sampler {
         Self { settings: settings.clone(), generation: store.generation(), store, signal, last_offset: None }
     }
 
-    pub fn take(&mut self, sample: &gst::Sample, base_time: Option<gst::ClockTime>) -> Result<()> {
-        let (Some(buffer), Some(caps)) = (sample.buffer(), sample.caps()) else { return Ok(()) };
-        let layout = self.layout(caps, buffer)?;
+    pub fn take(
+        &mut self,
+        buffer: &gst::BufferRef,
+        input: &gst::Pad,
+        base_time: Option<gst::ClockTime>,
+    ) -> Result<()> {
+        let Some(caps) = input.current_caps() else { return Ok(()) };
+        let layout = self.layout(&caps, buffer)?;
         let bytes = buffer.map_readable().map_err(Error::internal)?;
         let signal = self.signal.load(Ordering::Relaxed);
         // USB cards send torn frames now and then. They count as lost.
@@ -56,7 +62,7 @@ impl Sampler {
         let lost = self.lost_before(buffer);
         self.store.add(Arrival {
             generation: self.generation,
-            time: capture_time(sample, buffer, base_time),
+            time: capture_time(input, buffer, base_time),
             lost,
             fps: rate.map(|rate| f64::from(rate.numer()) / f64::from(rate.denom())).filter(|fps| *fps > 0.0),
             layout,
@@ -116,9 +122,10 @@ fn colorimetry(info: &VideoInfo) -> Colorimetry {
     Colorimetry { matrix, range: if full { Range::Full } else { Range::Limited } }
 }
 
-fn capture_time(sample: &gst::Sample, buffer: &gst::BufferRef, base_time: Option<gst::ClockTime>) -> Time {
+fn capture_time(input: &gst::Pad, buffer: &gst::BufferRef, base_time: Option<gst::ClockTime>) -> Time {
     let stamped = || {
-        let running = sample.segment()?.downcast_ref::<gst::ClockTime>()?.to_running_time(buffer.pts()?)?;
+        let event = input.sticky_event::<gst::event::Segment>(0)?;
+        let running = event.segment().downcast_ref::<gst::ClockTime>()?.to_running_time(buffer.pts()?)?;
         Some(clock::from_monotonic(base_time?.checked_add(running)?.into()))
     };
     let now = clock::now();

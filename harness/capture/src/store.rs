@@ -172,10 +172,10 @@ impl Store {
             state.health.reconnects += 1;
             self.note(state, Happening::CaptureRecovered);
         }
-        let status = if frame.signal { VideoStatus::Ok } else { VideoStatus::NoSignal };
-        match (std::mem::replace(&mut state.health.status, status) == VideoStatus::NoSignal, frame.signal) {
-            (true, true) => self.note(state, Happening::SignalRecovered),
-            (false, false) => self.note(state, Happening::SignalLost),
+        state.health.status = if frame.signal { VideoStatus::Ok } else { VideoStatus::NoSignal };
+        match (state.newest.as_ref().is_none_or(|newest| newest.signal), frame.signal) {
+            (false, true) => self.note(state, Happening::SignalRecovered),
+            (true, false) => self.note(state, Happening::SignalLost),
             _ => {}
         }
 
@@ -193,6 +193,11 @@ impl Store {
         }
         (state.newest, state.arrived) = (Some(frame), clock::now());
         self.changed.notify_all();
+    }
+
+    /// Ignores anything more from the current pipeline, which has not failed but is being replaced.
+    pub fn retire(&self) {
+        self.state.lock().generation += 1;
     }
 
     /// Records that the current pipeline has failed; anything more from it is ignored.

@@ -1,16 +1,17 @@
-//! Keeps a pipeline running, and builds a new one whenever it fails or stalls.
+//! Keeps a pipeline running, and builds a new one whenever it fails or stalls, or a card's signal changes.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use gst::prelude::*;
 use tenfoot_core::{Error, Result, catch_panic, clock};
 
-use crate::Settings;
 use crate::pipeline::{self, Pipeline};
 use crate::store::Store;
+use crate::tuning::{SIGNAL_POLL, Tuning};
+use crate::{Settings, Video};
 
 const POLL: Duration = Duration::from_millis(20);
 const FIRST_FRAME_SECS: f64 = 8.0;
@@ -30,15 +31,25 @@ pub fn spawn(settings: Settings, store: Arc<Store>, first: Pipeline) -> Result<R
             let frames = store.health().frames;
             let attempt = catch_panic(|| {
                 let pipeline = first.take().map_or_else(|| pipeline::build(&settings, &store), Ok)?;
-                run(&pipeline, &store);
+                let tuning = match &settings.video {
+                    Video::Card(path) => {
+                        Tuning::wait_for_signal(path, &store, pipeline.signal.clone()).map(Some)
+                    }
+                    _ => Ok(None),
+                };
+                match tuning {
+                    Err(cause) => store.fail(cause),
+                    Ok(_) if store.stopped() => {}
+                    Ok(tuning) => run(&pipeline, tuning, &store),
+                }
                 Ok(())
             });
             if let Err(error) = attempt {
                 store.fail(error.to_string());
             }
             pause = if store.health().frames > frames { FIRST_RETRY } else { LONGEST_RETRY.min(pause * 2) };
-            let until = std::time::Instant::now() + pause;
-            while !store.stopped() && std::time::Instant::now() < until {
+            let until = Instant::now() + pause;
+            while !store.stopped() && Instant::now() < until {
                 std::thread::sleep(POLL);
             }
         }
@@ -47,10 +58,18 @@ pub fn spawn(settings: Settings, store: Arc<Store>, first: Pipeline) -> Result<R
     Ok(stopped)
 }
 
-fn run(pipeline: &Pipeline, store: &Store) {
-    let playing = in_background(pipeline, |pipeline| pipeline.play());
-    if let Some(cause) = watch(pipeline, store, &playing) {
-        store.fail(cause);
+fn run(pipeline: &Pipeline, tuning: Option<Arc<Tuning>>, store: &Store) {
+    let tuned = tuning.clone();
+    let playing = in_background(pipeline, move |pipeline| pipeline.play(tuned.as_ref()));
+    let holds = || tuning.as_ref().map_or(Ok(true), |tuning| tuning.check());
+    // A change of signal breaks the pipeline of many cards, and is no fault of theirs.
+    match (watch(pipeline, store, &playing, holds), holds()) {
+        (_, Err(cause)) => store.fail(cause),
+        (Some(cause), Ok(true)) => store.fail(match &tuning {
+            Some(tuning) => tuning.advise(cause),
+            None => cause,
+        }),
+        _ => store.retire(),
     }
     let closed = in_background(pipeline, move |pipeline| {
         // Stopping a pipeline that is still starting would leave it running.
@@ -70,13 +89,25 @@ fn in_background<T: Send + 'static>(
     result
 }
 
-/// Returns why the pipeline failed, or `None` when the capture is stopped.
-fn watch(pipeline: &Pipeline, store: &Store, playing: &Receiver<Result<(), String>>) -> Option<String> {
+/// Returns why the pipeline failed, or `None` when the capture is stopped or its tuning no longer holds.
+fn watch(
+    pipeline: &Pipeline,
+    store: &Store,
+    playing: &Receiver<Result<(), String>>,
+    holds: impl Fn() -> Result<bool, String>,
+) -> Option<String> {
     let (bus, started) = (pipeline.gst.bus()?, clock::now());
     let posted = |wait: Duration| {
         bus.timed_pop(gst::ClockTime::try_from(wait).ok()).map(|message| pipeline::cause(&message))
     };
+    let mut checked = Instant::now();
     while !store.stopped() {
+        if checked.elapsed() >= SIGNAL_POLL {
+            match holds() {
+                Ok(true) => checked = Instant::now(),
+                ended => return ended.err(),
+            }
+        }
         if let Some(cause) = posted(POLL) {
             return Some(cause);
         }
