@@ -51,6 +51,8 @@ test: peers ## Run the tests
 	$(BIN)/pytest -m "not slow"
 
 test-full: test ## Run the slow tests as well
+	scripts/install-packages scripts/packages/test-full.txt
+	scripts/unpack-kernel target/kernel
 	$(BIN)/pytest -m slow
 
 bench: peers ## Measure speed
