@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use crate::firmware::Firmware;
 use crate::options::{Faults, Options};
 use crate::paint::Shape;
-use crate::scene::{self, Animation};
+use crate::scene::{self, Animation, Look};
 use crate::ui::{Button, Ui};
 
 const BOOT_SECS: f64 = 2.0;
@@ -102,6 +102,7 @@ pub struct ReceivedKey {
     pub key: String,
     pub time: f64,
     pub dropped: bool,
+    pub doubled: bool,
 }
 
 pub enum Showing {
@@ -130,14 +131,14 @@ pub struct Machine {
     pub mains: bool,
     cable: bool,
     card: bool,
-    /// The interface as last shown, without the clock.
+    /// The interface as last shown, without the clock or anything else that moves by itself.
     shown: Vec<Shape>,
     changed: Option<(Time, Time)>,
 }
 
 impl Machine {
     pub fn new(options: Options) -> Result<Self> {
-        let ui = Ui::new(Firmware::release(options.firmware)?);
+        let ui = Ui::new(Firmware::release(options.firmware)?, options.fixed_focus);
         Ok(Self {
             animation: Animation::at_rest(&ui),
             random: fastrand::Rng::with_seed(options.seed),
@@ -163,15 +164,17 @@ impl Machine {
         if action == KeyAction::Up {
             return Ok(());
         }
-        let dropped = self.random.f64() < self.options.faults.drop;
+        // One draw decides both, so that `double` does not change which keys a seed drops.
+        let (draw, Faults { drop, double, lag, .. }) = (self.random.f64(), self.options.faults);
+        let dropped = draw < drop;
+        let doubled = !dropped && draw >= 1.0 - double;
         if self.log.len() == MOST_KEYS_LOGGED {
             self.log.pop_front();
         }
-        self.log.push_back(ReceivedKey { key: name.into(), time: now, dropped });
+        self.log.push_back(ReceivedKey { key: name.into(), time: now, dropped, doubled });
         self.changed = None;
-        if !dropped {
-            self.pending.push_back((now + self.options.faults.lag, button));
-        }
+        let times = usize::from(!dropped) + usize::from(doubled);
+        self.pending.extend(std::iter::repeat_n((now + lag, button), times));
         if action == KeyAction::Down {
             self.held = Some(Held { name, button, next_repeat: now + REPEAT_DELAY_SECS });
         }
@@ -236,22 +239,29 @@ impl Machine {
         if !self.signal(time) {
             return Showing::NoSignal;
         }
-        let mut scene = scene::interface(&self.ui, &self.animation, self.options.theme, time);
+        let Options { theme, palette, restless, .. } = self.options;
+        let draw =
+            |restless| scene::interface(&self.ui, &self.animation, Look { theme, palette, restless }, time);
+        let mut scene = draw(false);
         if scene != self.shown {
             self.changed = Some((self.changed.map_or(time, |(first, _)| first), time));
             self.shown = scene.clone();
         }
+        if restless {
+            scene = draw(true);
+        }
         let now = || jiff::ZonedDateTime::now().strftime("%H:%M").to_string();
-        scene.extend(scene::clock(&self.ui, self.options.clock.clone().unwrap_or_else(now)));
+        scene.extend(scene::clock(&self.ui, palette, self.options.clock.clone().unwrap_or_else(now)));
         Showing::Scene { scene, noise: self.options.faults.noise }
     }
 
     pub fn command(&mut self, command: &DemoCommand, now: Time) -> Result<DemoState> {
         self.advance(now);
-        let Faults { drop, lag, noise } = self.options.faults;
+        let Faults { drop, double, lag, noise } = self.options.faults;
         let reboot = command.reboot_secs.map(|secs| seconds("reboot_secs", secs)).transpose()?;
         self.options.faults = Faults {
             drop: command.drop.unwrap_or(drop),
+            double,
             lag: command.lag.unwrap_or(lag),
             noise: command.noise.unwrap_or(noise),
         }
@@ -299,7 +309,9 @@ mod tests {
     fn after_any_keys_the_focus_is_on_screen() {
         for seed in 0..20 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let mut machine = Machine::new(format!("firmware={}", seed % 2 + 1).parse().unwrap()).unwrap();
+            let options =
+                format!("firmware={},scroll={}", seed % 2 + 1, if seed < 10 { "edge" } else { "fixed" });
+            let mut machine = Machine::new(options.parse().unwrap()).unwrap();
             for step in 0..500 {
                 let (time, keys) = (f64::from(step), if random.u8(..10) == 0 { KEYS.len() } else { 7 });
                 machine

@@ -2,11 +2,17 @@ use std::str::FromStr;
 
 use tenfoot_core::{Error, NameKind, Result, Size};
 
+use crate::scene::{DARK, LIGHT, Palette};
+
 /// What follows `demo:`, such as `firmware=2,theme=outline`.
 #[derive(Debug, Clone)]
 pub struct Options {
     pub(crate) firmware: u32,
     pub(crate) theme: Theme,
+    pub(crate) palette: &'static Palette,
+    /// Whether lists and rows of tiles scroll under a focus that stays in place.
+    pub(crate) fixed_focus: bool,
+    pub(crate) restless: bool,
     pub(crate) size: Size,
     pub(crate) fps: u32,
     pub(crate) mjpeg: bool,
@@ -28,6 +34,7 @@ pub enum Theme {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Faults {
     pub drop: f64,
+    pub double: f64,
     pub lag: f64,
     pub noise: f64,
 }
@@ -36,9 +43,12 @@ impl Faults {
     const LONGEST_LAG: f64 = 60.0;
 
     pub fn checked(self) -> Result<Self> {
-        for (name, value, most) in
-            [("drop", self.drop, 1.0), ("lag", self.lag, Self::LONGEST_LAG), ("noise", self.noise, 1.0)]
-        {
+        for (name, value, most) in [
+            ("drop", self.drop, 1.0),
+            ("double", self.double, 1.0),
+            ("lag", self.lag, Self::LONGEST_LAG),
+            ("noise", self.noise, 1.0),
+        ] {
             if !(0.0..=most).contains(&value) {
                 return Err(Error::invalid(format!(
                     "the demo box's {name} must be 0 to {most}, not {value}"
@@ -49,8 +59,10 @@ impl Faults {
     }
 }
 
-const NAMES: [&str; 10] =
-    ["firmware", "theme", "size", "fps", "format", "seed", "clock", "drop", "lag", "noise"];
+const NAMES: [&str; 14] = [
+    "firmware", "theme", "shade", "scroll", "restless", "size", "fps", "format", "seed", "clock", "drop",
+    "double", "lag", "noise",
+];
 
 impl Options {
     /// `None` unless `text` is `demo` or `demo:OPTIONS`.
@@ -69,12 +81,16 @@ impl Options {
                     &[("fill", Fill), ("outline", Outline), ("enlarge", Enlarge), ("text", Text)],
                 )?;
             }
+            "shade" => self.palette = one_of(value, &[("dark", &DARK), ("light", &LIGHT)])?,
+            "scroll" => self.fixed_focus = one_of(value, &[("edge", false), ("fixed", true)])?,
+            "restless" => self.restless = one_of(value, &[("0", false), ("1", true)])?,
             "size" => self.size = value.parse()?,
             "fps" => self.fps = number(name, value)?,
             "format" => self.mjpeg = one_of(value, &[("yuy2", false), ("mjpeg", true)])?,
             "seed" => self.seed = number(name, value)?,
             "clock" => self.clock = Some(value.chars().take(8).collect()),
             "drop" => self.faults.drop = number(name, value)?,
+            "double" => self.faults.double = number(name, value)?,
             "lag" => self.faults.lag = number(name, value)?,
             "noise" => self.faults.noise = number(name, value)?,
             _ => return Err(Error::unknown(NameKind::Setting, name, NAMES)),
@@ -90,6 +106,9 @@ impl FromStr for Options {
         let mut options = Self {
             firmware: 1,
             theme: Theme::Fill,
+            palette: &DARK,
+            fixed_focus: false,
+            restless: false,
             size: Size::new(1280, 720),
             fps: 30,
             mjpeg: false,

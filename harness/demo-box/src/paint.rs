@@ -187,7 +187,7 @@ impl Canvas {
     }
 }
 
-fn mix(under: Pixel, over: Pixel, share: f32) -> Pixel {
+pub fn mix(under: Pixel, over: Pixel, share: f32) -> Pixel {
     let share = (share * 256.0) as u16;
     std::array::from_fn(|i| ((u16::from(under[i]) * (256 - share) + u16::from(over[i]) * share) >> 8) as u8)
 }

@@ -39,6 +39,7 @@ pub struct Page {
     pub lines: Vec<Line>,
     pub focus: (usize, usize),
     pub scroll: Scroll,
+    fixed_focus: bool,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -62,6 +63,7 @@ struct Playback {
 
 pub struct Ui {
     pub firmware: Firmware,
+    fixed_focus: bool,
     /// Never empty: home is at the bottom.
     pages: Vec<Page>,
     pub dialog: Option<OpenDialog>,
@@ -78,9 +80,10 @@ pub struct Ui {
 }
 
 impl Ui {
-    pub fn new(firmware: Firmware) -> Self {
+    pub fn new(firmware: Firmware, fixed_focus: bool) -> Self {
         let mut ui = Self {
             firmware,
+            fixed_focus,
             pages: Vec::new(),
             dialog: None,
             settings: BTreeMap::new(),
@@ -193,7 +196,14 @@ impl Ui {
         let lines = layout::screen(screen, self.mode);
         let scroll = Scroll { down: 0.0, across: vec![0.0; lines.len()] };
         let focus = (usize::from(screen.keyboard.is_some()), 0);
-        self.pages.push(Page { name: name.into(), subject: subject.into(), lines, focus, scroll });
+        self.pages.push(Page {
+            name: name.into(),
+            subject: subject.into(),
+            lines,
+            focus,
+            scroll,
+            fixed_focus: self.fixed_focus,
+        });
     }
 
     fn control_playback(&mut self, button: Button, time: Time) {
@@ -273,7 +283,7 @@ impl Ui {
             return;
         };
         // Aim just inside the left edge, where a viewer's eye is.
-        let x = from.x + 30.0 + page.scroll.across[line];
+        let x = if page.scrolls_under_focus(line) { LEFT } else { from.x } + 30.0 + page.scroll.across[line];
         let cells = &page.lines[line].cells;
         let column = cells.iter().position(|cell| x < cell.rect.right() + 8.0).unwrap_or(cells.len() - 1);
         page.focus_on(line, column);
@@ -281,10 +291,20 @@ impl Ui {
 }
 
 impl Page {
-    /// Moves the focus, and scrolls as little as shows it whole.
+    fn scrolls_under_focus(&self, line: usize) -> bool {
+        self.fixed_focus && matches!(self.lines[line].style, Style::List | Style::Tiles)
+    }
+
+    /// Moves the focus. It scrolls as little as shows it whole, or as much as keeps a fixed focus in place.
     fn focus_on(&mut self, line: usize, column: usize) {
         self.focus = (line, column);
         let (style, rect) = (self.lines[line].style, self.lines[line].cells[column].rect);
+        if self.scrolls_under_focus(line) {
+            let first =
+                self.lines.iter().find(|line| line.style == style).map_or(rect, |line| line.cells[0].rect);
+            (self.scroll.across[line], self.scroll.down) = (rect.x - first.x, rect.y - first.y);
+            return;
+        }
         let (left, top) = match style {
             Style::Schedule => (SCHEDULE_LEFT, SCHEDULE_TOP),
             _ => (LEFT, TOP + if self.lines[line].heading.is_some() { 48.0 } else { 0.0 }),

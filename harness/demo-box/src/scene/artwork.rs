@@ -37,11 +37,11 @@ pub fn poster(title: &str, at: Rect) -> Vec<Shape> {
     shapes
 }
 
-pub fn logo(x: f32, y: f32) -> [Shape; 3] {
+pub fn logo(x: f32, y: f32, ink: Color) -> [Shape; 3] {
     [
         Shape::gradient(Rect::new(x, y, 44.0, 32.0), 8.0, 0xff8a3d, 0xe0356b),
         disc(x + 22.0, y + 16.0, 7.0, WHITE),
-        Shape::fill(Rect::new(x + 12.0, y + 36.0, 20.0, 4.0), 2.0, WHITE),
+        Shape::fill(Rect::new(x + 12.0, y + 36.0, 20.0, 4.0), 2.0, ink),
     ]
 }
 

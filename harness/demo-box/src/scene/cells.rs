@@ -1,6 +1,6 @@
 //! The things that can take the focus, and the focus itself in each theme.
 
-use super::{ACCENT, GREY, PANEL, WHITE, artwork, text};
+use super::{Look, WHITE, artwork, text};
 use crate::firmware::{Item, Style};
 use crate::layout::{Line, Rect, SCHEDULE_LEFT};
 use crate::options::Theme;
@@ -8,14 +8,12 @@ use crate::paint::{Align, Color, Shape, Text};
 use crate::ui::{SLIDER_STEPS, Scroll, Ui};
 
 const CORNER: f32 = 10.0;
-const AMBER: Color = 0xffc233;
 const GREEN: Color = 0x35c46a;
-const TRACK: Color = 0x4a5468;
 
 /// The cells of a screen, or of a dialog.
 pub struct Layer<'a> {
     pub ui: &'a Ui,
-    pub theme: Theme,
+    pub look: Look,
     pub lines: &'a [Line],
     pub scroll: &'a Scroll,
     pub focus: Option<(usize, usize)>,
@@ -27,41 +25,44 @@ pub struct Layer<'a> {
 
 impl Layer<'_> {
     pub fn draw(&self, shapes: &mut Vec<Shape>) {
+        let palette = self.look.palette;
         let mut fronts = Vec::new();
         for (row, line) in self.lines.iter().enumerate() {
             for (column, cell) in line.cells.iter().enumerate() {
                 let focused = self.focus == Some((row, column));
                 let mut at = cell.rect.shift(-self.scroll.across.get(row).unwrap_or(&0.0), -self.scroll.down);
-                if focused && self.theme == Theme::Enlarge {
+                if focused && self.look.theme == Theme::Enlarge {
                     at = at.grow((at.w * 0.06).min(7.0).round(), (at.h * 0.1).min(7.0).round());
                 }
                 if at.x < 1280.0 && at.y < 720.0 && at.right() > 0.0 && at.bottom() > 0.0 {
-                    shapes.push(Shape::fill(at, CORNER, PANEL));
+                    shapes.push(Shape::fill(at, CORNER, palette.panel));
                     self.contents(line.style, &cell.item, at, focused, &mut fronts);
                 }
             }
         }
-        match self.theme {
+        match self.look.theme {
             _ if self.focus.is_none() => {}
-            Theme::Fill => shapes.push(Shape::fill(self.highlight, CORNER, ACCENT)),
+            Theme::Fill => shapes.push(Shape::fill(self.highlight, CORNER, palette.accent)),
             Theme::Outline => {
-                shapes.push(Shape::outline(self.highlight.grow(2.0, 2.0), CORNER + 2.0, 4.0, WHITE))
+                shapes.push(Shape::outline(self.highlight.grow(2.0, 2.0), CORNER + 2.0, 4.0, palette.ink))
             }
             Theme::Enlarge | Theme::Text => {}
         }
         if self.flash {
-            shapes.push(Shape::fill(self.highlight, CORNER, GREY));
+            shapes.push(Shape::fill(self.highlight, CORNER, palette.faint_ink));
         }
         shapes.append(&mut fronts);
     }
 
     fn contents(&self, style: Style, item: &Item, at: Rect, focused: bool, shapes: &mut Vec<Shape>) {
-        let color = match (self.theme, focused) {
-            (Theme::Text, true) => AMBER,
-            (Theme::Text, false) => GREY,
-            _ => WHITE,
+        let palette = self.look.palette;
+        let ink = if focused && self.look.theme == Theme::Fill { WHITE } else { palette.ink };
+        let color = match (self.look.theme, focused) {
+            (Theme::Text, true) => palette.accent_ink,
+            (Theme::Text, false) => palette.faint_ink,
+            _ => ink,
         };
-        let scale = if focused && self.theme == Theme::Enlarge { 1.2 } else { 1.0 };
+        let scale = if focused && self.look.theme == Theme::Enlarge { 1.2 } else { 1.0 };
         let label = |place, size: f32, align| {
             Shape::from(Text { align, ..text(&item.label, place, size * scale, color) })
         };
@@ -79,18 +80,22 @@ impl Layer<'_> {
             }
             Style::List => {
                 shapes.push(label((at.x + 24.0, middle), 26.0, Align::Left));
-                self.setting(item, (at.right() - 24.0, middle), shapes);
+                self.setting(item, (at.right() - 24.0, middle), ink, shapes);
             }
         }
     }
 
     /// The right end of a list's row.
-    fn setting(&self, item: &Item, (mut right, y): (f32, f32), shapes: &mut Vec<Shape>) {
+    fn setting(&self, item: &Item, (mut right, y): (f32, f32), ink: Color, shapes: &mut Vec<Shape>) {
         let position = self.ui.setting(item) as f32;
         if item.toggle.is_some() {
             right -= 72.0;
             let track = Rect::new(right + 16.0, y - 14.0, 56.0, 28.0);
-            shapes.push(Shape::fill(track, 14.0, if position > 0.0 { GREEN } else { TRACK }));
+            shapes.push(Shape::fill(
+                track,
+                14.0,
+                if position > 0.0 { GREEN } else { self.look.palette.track },
+            ));
             shapes.push(Shape::fill(
                 Rect::new(track.x + 3.0 + 28.0 * position, y - 11.0, 22.0, 22.0),
                 11.0,
@@ -99,12 +104,16 @@ impl Layer<'_> {
         } else if item.slider.is_some() {
             right -= 224.0;
             let knob = right + 16.0 + 190.0 * position / SLIDER_STEPS as f32;
-            shapes.push(Shape::fill(Rect::new(right + 16.0, y - 3.0, 208.0, 6.0), 3.0, GREY));
-            shapes.push(Shape::fill(Rect::new(knob, y - 9.0, 18.0, 18.0), 9.0, WHITE));
+            shapes.push(Shape::fill(
+                Rect::new(right + 16.0, y - 3.0, 208.0, 6.0),
+                3.0,
+                self.look.palette.faint_ink,
+            ));
+            shapes.push(Shape::fill(Rect::new(knob, y - 9.0, 18.0, 18.0), 9.0, ink));
         }
         let leads_on = item.open.as_ref().map(|_| "›".to_owned());
         if let Some(value) = self.ui.value(item).or(item.value.clone()).or(leads_on) {
-            shapes.push(Text { align: Align::Right, ..text(value, (right, y), 24.0, WHITE) }.into());
+            shapes.push(Text { align: Align::Right, ..text(value, (right, y), 24.0, ink) }.into());
         }
     }
 }

@@ -3,10 +3,13 @@
 mod animation;
 mod artwork;
 mod cells;
+mod palette;
+mod restless;
 
 use tenfoot_core::clock::Time;
 
 pub use animation::Animation;
+pub use palette::{DARK, LIGHT, Palette};
 
 use crate::firmware::Style;
 use crate::layout::{DIALOG, LEFT, RIGHT, Rect, SCHEDULE_LEFT, SCHEDULE_TOP, TOP, UNITS_PER_MINUTE};
@@ -15,36 +18,51 @@ use crate::paint::{Align, Color, Shape, Text};
 use crate::ui::{PROGRAMME_SECS, Ui};
 use animation::Pose;
 use cells::Layer;
+use palette::WHITE;
 
 const SCREEN: Rect = Rect::new(0.0, 0.0, 1280.0, 720.0);
-const PANEL: Color = 0x232b3d;
-const ACCENT: Color = 0x1c6fe0;
-const WHITE: Color = 0xf4f6fa;
-const GREY: Color = 0xaab4c8;
 const FLASH_SECS: f64 = 0.15;
 const MOST_RESULTS: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Look {
+    pub theme: Theme,
+    pub palette: &'static Palette,
+    pub restless: bool,
+}
 
 fn text(text: impl Into<String>, (x, y): (f32, f32), size: f32, color: Color) -> Text {
     Text { text: text.into(), x, y, size, color, bold: false, align: Align::Left }
 }
 
-fn bold(words: impl Into<String>, at: (f32, f32), size: f32) -> Text {
-    Text { bold: true, ..text(words, at, size, WHITE) }
+fn bold(words: impl Into<String>, at: (f32, f32), size: f32, color: Color) -> Text {
+    Text { bold: true, ..text(words, at, size, color) }
 }
 
-pub fn interface(ui: &Ui, animation: &Animation, theme: Theme, time: Time) -> Vec<Shape> {
+pub fn interface(ui: &Ui, animation: &Animation, look: Look, time: Time) -> Vec<Shape> {
     if ui.screen().player {
         return player(ui, time);
     }
-    let pose = animation.pose(time);
-    let mut shapes = vec![Shape::gradient(SCREEN, 0.0, 0x121826, 0x0a0d16)];
-    shapes.extend(artwork::logo(LEFT, 32.0));
-    shapes.push(bold(ui.expand(&ui.screen().title), (LEFT + 68.0, 52.0), 36.0).into());
-    surroundings(ui, &pose, &mut shapes);
+    let (pose, palette) = (animation.pose(time), look.palette);
+    let mut shapes = vec![Shape::gradient(SCREEN, 0.0, palette.backdrop.0, palette.backdrop.1)];
+    if look.restless {
+        shapes = restless::video_behind(palette, time);
+        shapes.extend(restless::marquee(palette, time));
+        if ui.page().lines[0].style == Style::List {
+            shapes.extend(restless::preview(time));
+        }
+    }
+    shapes.extend(artwork::logo(LEFT, 32.0, palette.ink));
+    shapes.push(bold(ui.expand(&ui.screen().title), (LEFT + 68.0, 52.0), 36.0, palette.ink).into());
+    surroundings(ui, &pose, palette, &mut shapes);
+    if ui.screen().keyboard.is_some() {
+        let cursor = if look.restless { restless::cursor(time) } else { "" };
+        search(ui, pose.scroll.down, palette, cursor, &mut shapes);
+    }
 
     let (page, flash) = (ui.page(), ui.screen().keyboard.is_some() && time - ui.typed_at < FLASH_SECS);
     let focus = ui.dialog.is_none().then_some(page.focus);
-    Layer { ui, theme, lines: &page.lines, scroll: &pose.scroll, focus, highlight: pose.focus, flash }
+    Layer { ui, look, lines: &page.lines, scroll: &pose.scroll, focus, highlight: pose.focus, flash }
         .draw(&mut shapes);
     shapes.push(Shape::Clip(SCREEN));
 
@@ -52,25 +70,30 @@ pub fn interface(ui: &Ui, animation: &Animation, theme: Theme, time: Time) -> Ve
         let centred = |text| Shape::from(Text { align: Align::Centre, ..text });
         shapes.extend([
             Shape::Dim(SCREEN),
-            Shape::fill(DIALOG, 16.0, 0x171d2b),
-            centred(bold(&dialog.title, (DIALOG.centre().0, DIALOG.y + 56.0), 32.0)),
-            centred(text(ui.expand(&dialog.text), (DIALOG.centre().0, DIALOG.y + 124.0), 24.0, GREY)),
+            Shape::fill(DIALOG, 16.0, palette.dialog),
+            centred(bold(&dialog.title, (DIALOG.centre().0, DIALOG.y + 56.0), 32.0, palette.ink)),
+            centred(text(
+                ui.expand(&dialog.text),
+                (DIALOG.centre().0, DIALOG.y + 124.0),
+                24.0,
+                palette.faint_ink,
+            )),
         ]);
         let (lines, scroll) = (std::slice::from_ref(&open.buttons), &Default::default());
-        Layer { ui, theme, lines, scroll, focus: Some((0, open.focus)), highlight: pose.focus, flash: false }
+        Layer { ui, look, lines, scroll, focus: Some((0, open.focus)), highlight: pose.focus, flash: false }
             .draw(&mut shapes);
     }
     shapes
 }
 
-pub fn clock(ui: &Ui, time: String) -> Option<Shape> {
-    let color = if ui.dialog.is_some() { (GREY >> 2) & 0x3f3f3f } else { GREY };
+pub fn clock(ui: &Ui, palette: &Palette, time: String) -> Option<Shape> {
+    let color = if ui.dialog.is_some() { (palette.faint_ink >> 2) & 0x3f3f3f } else { palette.faint_ink };
     (!ui.screen().player)
         .then(|| Text { align: Align::Right, ..text(time, (RIGHT, 52.0), 26.0, color) }.into())
 }
 
 /// Everything that cannot take the focus. It ends by clipping to where the cells may show.
-fn surroundings(ui: &Ui, pose: &Pose, shapes: &mut Vec<Shape>) {
+fn surroundings(ui: &Ui, pose: &Pose, palette: &Palette, shapes: &mut Vec<Shape>) {
     let (screen, page, down) = (ui.screen(), ui.page(), pose.scroll.down);
     let below = |x: f32, y: f32| Shape::Clip(Rect::new(x - 8.0, y - 8.0, 1280.0, 720.0));
     let headings = page.lines.iter().filter_map(|line| Some((line.heading.as_ref()?, line.cells[0].rect)));
@@ -79,33 +102,37 @@ fn surroundings(ui: &Ui, pose: &Pose, shapes: &mut Vec<Shape>) {
         shapes.push(below(SCHEDULE_LEFT, TOP));
         for (index, time) in screen.text.iter().enumerate() {
             let x = SCHEDULE_LEFT + index as f32 * 30.0 * UNITS_PER_MINUTE - pose.scroll.across[0];
-            shapes.push(text(time, (x + 16.0, TOP + 14.0), 22.0, GREY).into());
+            shapes.push(text(time, (x + 16.0, TOP + 14.0), 22.0, palette.faint_ink).into());
         }
         shapes.push(below(0.0, SCHEDULE_TOP));
-        shapes.extend(headings.map(|(name, cell)| bold(name, (LEFT, cell.centre().1 - down), 24.0).into()));
+        shapes.extend(
+            headings.map(|(name, cell)| bold(name, (LEFT, cell.centre().1 - down), 24.0, palette.ink).into()),
+        );
         shapes.push(below(SCHEDULE_LEFT, SCHEDULE_TOP));
         return;
     }
     shapes.push(below(0.0, TOP));
-    shapes.extend(headings.map(|(name, cell)| text(name, (LEFT, cell.y - 26.0 - down), 24.0, GREY).into()));
+    shapes.extend(
+        headings.map(|(name, cell)| text(name, (LEFT, cell.y - 26.0 - down), 24.0, palette.faint_ink).into()),
+    );
     if screen.poster {
         shapes.extend(artwork::poster(&page.subject, Rect::new(LEFT, TOP + 8.0 - down, 500.0, 280.0)));
         for (index, line) in screen.text.iter().enumerate() {
-            let (y, color) = (TOP + 32.0 + index as f32 * 40.0 - down, if index == 0 { WHITE } else { GREY });
+            let (y, color) = (
+                TOP + 32.0 + index as f32 * 40.0 - down,
+                if index == 0 { palette.ink } else { palette.faint_ink },
+            );
             shapes.push(text(line, (596.0, y), 24.0, color).into());
         }
     }
-    if screen.keyboard.is_some() {
-        search(ui, down, shapes);
-    }
 }
 
-fn search(ui: &Ui, down: f32, shapes: &mut Vec<Shape>) {
+fn search(ui: &Ui, down: f32, palette: &Palette, cursor: &str, shapes: &mut Vec<Shape>) {
     let field = Rect::new(LEFT, TOP - down, RIGHT - LEFT, 64.0);
     let (typed, color) =
-        if ui.query.is_empty() { ("Type a title", 0x6f7a92) } else { (ui.query.as_str(), WHITE) };
-    shapes.push(Shape::fill(field, 10.0, 0x05070c));
-    shapes.push(text(typed, (LEFT + 24.0, field.centre().1), 30.0, color).into());
+        if ui.query.is_empty() { ("Type a title", palette.hint) } else { (ui.query.as_str(), palette.ink) };
+    shapes.push(Shape::fill(field, 10.0, palette.field));
+    shapes.push(text(format!("{typed}{cursor}"), (LEFT + 24.0, field.centre().1), 30.0, color).into());
 
     let query = ui.query.to_lowercase();
     let found: Vec<_> = ui.firmware.titles().filter(|title| title.to_lowercase().contains(&query)).collect();
@@ -114,11 +141,11 @@ fn search(ui: &Ui, down: f32, shapes: &mut Vec<Shape>) {
         (_, true) => "No results",
         _ => "Results",
     };
-    shapes.push(bold(heading, (640.0, 226.0 - down), 26.0).into());
+    shapes.push(bold(heading, (640.0, 226.0 - down), 26.0, palette.ink).into());
     for (index, title) in found.into_iter().take(MOST_RESULTS).enumerate() {
         let y = 282.0 + index as f32 * 52.0 - down;
         shapes.extend(artwork::poster(title, Rect::new(640.0, y - 22.0, 78.0, 44.0)));
-        shapes.push(text(title, (738.0, y), 24.0, GREY).into());
+        shapes.push(text(title, (738.0, y), 24.0, palette.faint_ink).into());
     }
 }
 
@@ -131,10 +158,10 @@ fn player(ui: &Ui, time: Time) -> Vec<Shape> {
     let mut shapes = artwork::film(title, position);
     shapes.extend([
         Shape::fill(Rect::new(0.0, 600.0, 1280.0, 120.0), 0.0, 0x0a0d16),
-        bold(title, (LEFT, 640.0), 28.0).into(),
+        bold(title, (LEFT, 640.0), 28.0, WHITE).into(),
         text(state, (860.0, 640.0), 24.0, WHITE).into(),
-        Text { align: Align::Right, ..text(elapsed, (RIGHT, 640.0), 24.0, GREY) }.into(),
-        Shape::fill(bar, 4.0, PANEL),
+        Text { align: Align::Right, ..text(elapsed, (RIGHT, 640.0), 24.0, DARK.faint_ink) }.into(),
+        Shape::fill(bar, 4.0, DARK.panel),
         Shape::fill(played, 4.0, WHITE),
     ]);
     shapes
