@@ -2,6 +2,7 @@
 
 use std::io::{Read, Seek};
 use std::net::Ipv4Addr;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,7 @@ const PORT: u16 = 5555;
 const CONNECT_WITHIN: Duration = Duration::from_secs(8);
 /// Old devices start a virtual machine for every key.
 const RUN_WITHIN: Duration = Duration::from_secs(10);
+const MORE_KEYS: &str = "ADB_VENDOR_KEYS";
 const LONGEST_OUTPUT: u64 = 4 << 20;
 
 #[derive(Deserialize)]
@@ -23,6 +25,8 @@ pub struct Adb {
     binary: String,
     /// The ADB server's host.
     server: Option<String>,
+    /// The pack's `config` folder, which may have a key that its devices trust.
+    pack_config: Option<PathBuf>,
 }
 
 impl Adb {
@@ -38,7 +42,12 @@ impl Adb {
             address: address.or(context.pack.ip_address.clone()).map(with_port),
             binary: option("binary").or(context.pack.adb_binary.clone()).unwrap_or("adb".into()),
             server: option("server").or(context.pack.adb_server.clone()),
+            pack_config: context.pack.codes_folder.parent().map(PathBuf::from),
         })
+    }
+
+    fn pack_key(&self) -> Option<PathBuf> {
+        self.pack_config.as_ref().map(|folder| folder.join("android/adbkey")).filter(|key| key.is_file())
     }
 
     /// Whether the command succeeded, and all that it printed.
@@ -48,6 +57,11 @@ impl Adb {
         let start = || {
             let mut command = Command::new(&self.binary);
             command.args(self.server.iter().flat_map(|server| ["-H", server])).args(arguments);
+            if let Some(key) = self.pack_key() {
+                // A server that this starts offers these keys as well as the user's own.
+                let keys = std::env::var_os(MORE_KEYS).into_iter().chain([key.into()]);
+                command.env(MORE_KEYS, keys.collect::<Vec<_>>().join(":".as_ref()));
+            }
             command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?).spawn()
         };
         let missing = |cause| {
@@ -109,10 +123,11 @@ impl Adb {
         match state(&devices).as_deref() {
             Some("device") => Ok(serial),
             Some("unauthorized" | "authorizing") => Err(format!(
-                "{serial} is unauthorized: accept the debugging prompt on its screen, and tick Always allow"
+                "{serial} is unauthorized: accept the debugging prompt on its screen, and tick Always allow{}",
+                self.pack_key().map_or("", |_| ". An ADB server that was already running lacks the pack's key; `adb kill-server` ends it")
             )),
             Some(state) => Err(format!("{serial} is {state}; check its cable, and that debugging is on")),
-            None => Err(format!("ADB has no device {serial}; `adb devices` lists those that it has")),
+            None => Err(format!("ADB has no device {serial}; `adb devices` lists those that it has, and a host's name needs :{PORT}")),
         }
     }
 
@@ -125,7 +140,10 @@ impl Adb {
             .map_err(Fault::in_doubt)?
         {
             (true, text) => Ok(text),
-            (false, text) => Err(Fault::in_doubt(format!("`{}` failed: {text:.300}", words[0]))),
+            (false, text) => Err(Fault::in_doubt(format!(
+                "`{}` failed on the device, or the device went away: {text:.300}",
+                words[0]
+            ))),
         }
     }
 

@@ -28,6 +28,7 @@ pub fn from_uri(text: &str, context: &Context) -> Result<Box<dyn Remote>> {
         "adb" => Box::new(adb::Adb::from_uri(&uri()?, context)?),
         "blaster" => Box::new(Infrared::new(&uri()?, context, ir::blaster::transmitter)?),
         "bluerat" | "redrat-bt" | "redrat-ir" => Box::new(redrat_hub::Hub::new(&uri()?)?),
+        "error" if rest.is_empty() => Box::new(Refuse("this remote refuses every key".into())),
         "error" => Box::new(Refuse(rest.into())),
         "exec" => Box::new(Subprocess::of_the_user(rest, context)?),
         "file" => Box::new(file::KeyLog::new((!rest.is_empty()).then(|| context.folder.join(rest)))),

@@ -75,10 +75,14 @@ pub fn find_rokus() -> std::io::Result<BTreeSet<String>> {
 /// A Roku answers 200 to keys that do not exist, so names are checked here.
 fn ecp_name(key: &Key) -> Result<String, Error> {
     let literal = |text: &str| format!("Lit_{}", utf8_percent_encode(text, NON_ALPHANUMERIC));
-    if let Some(text) = key.as_str().strip_prefix("Lit_").filter(|text| !text.is_empty()) {
+    let after = |prefix: &str| {
+        let (start, rest) = key.as_str().split_at_checked(prefix.len())?;
+        start.eq_ignore_ascii_case(prefix).then_some(rest)
+    };
+    if let Some(text) = after("Lit_").filter(|text| !text.is_empty()) {
         return Ok(literal(&percent_decode_str(text).decode_utf8_lossy()));
     }
-    if let Some(letter) = key.as_str().strip_prefix("KEY_").filter(|rest| rest.len() == 1) {
+    if let Some(letter) = after("KEY_").filter(|rest| rest.len() == 1) {
         return Ok(literal(&letter.to_lowercase()));
     }
     match KEYS.iter().map(|(_, native)| native).chain(&NATIVE).find(|native| key.is(native)) {

@@ -1,6 +1,6 @@
 //! `samsung:` is for Samsung's TVs up to 2013, on port 55000. Later ones are `samsungtv:`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tenfoot_core::{Key, Result};
@@ -44,7 +44,7 @@ fn send(tv: &mut Connection, payload: &[u8]) -> io::Result<()> {
 
 /// The payload of the next message, which follows a byte and the sender's name.
 fn receive(tv: &mut Connection) -> io::Result<Vec<u8>> {
-    tv.read_exact(&mut [0])?;
+    tv.bytes::<1>()?;
     let mut field = || {
         let length = u16::from_le_bytes(tv.bytes()?);
         tv.counted(length.into())

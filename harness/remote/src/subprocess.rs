@@ -10,7 +10,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use tenfoot_core::{Error, Key, Result};
+use tenfoot_core::{Error, Key, NameKind, Result};
 
 use crate::{App, Context, Fault, Power, Remote, Uri};
 
@@ -83,8 +83,12 @@ impl Subprocess {
         // In a group of its own it outlives Ctrl-C, and so can still release a key.
         command.args(&self.arguments).current_dir(&self.folder).process_group(0);
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-        let mut child = child
-            .map_err(|cause| Fault::Peer(format!("cannot start {}: {cause}", self.program.display())))?;
+        let mut child = child.map_err(|cause| {
+            Fault::Peer(format!(
+                "cannot start {}: {cause}. Check its path, its #! line, and that it is executable",
+                self.program.display()
+            ))
+        })?;
         let mut output = BufReader::new(child.stdout.take().ok_or_else(|| Error::internal("no pipe"))?);
         let (sender, lines) = mpsc::sync_channel(64);
         std::thread::spawn(move || {
@@ -102,22 +106,26 @@ impl Subprocess {
         Ok(Running { child, lines })
     }
 
-    fn ask(&mut self, request: &str, key: Option<&Key>) -> Result<Reply, Fault> {
+    /// `subject` is the key or the app that the program may not know.
+    fn ask(&mut self, request: &str, subject: Option<(NameKind, &str)>) -> Result<Reply, Fault> {
         let alive = self.running.take().and_then(|mut running| running.is_listening().then_some(running));
         let mut running = alive.map_or_else(|| self.start(), Ok)?;
         let (verdict, rest, apps) = running.exchange(request)?;
         self.running = Some(running);
-        match (verdict.as_str(), key) {
+        match (verdict.as_str(), subject) {
             ("ok", _) => Ok((rest, apps)),
-            ("unknown", Some(key)) => Err(key.unknown(rest.split_whitespace()).into()),
+            ("unknown", Some((kind, name))) => {
+                Err(Error::unknown(kind, name, rest.split_whitespace()).into())
+            }
             ("unsupported", _) => Err(Fault::Unable),
             ("unknown", None) => Err(Fault::peer("it does not know that name")),
+            _ if rest.is_empty() => Err(Fault::peer("the program answered `error`, and gave no cause")),
             _ => Err(Fault::Peer(rest)),
         }
     }
 
     fn send(&mut self, verb: &str, key: &Key) -> Result<(), Fault> {
-        self.ask(&format!("{verb} {key}"), Some(key)).map(drop)
+        self.ask(&format!("{verb} {key}"), Some((NameKind::Key, key.as_str()))).map(drop)
     }
 }
 
@@ -206,7 +214,7 @@ impl Remote for Subprocess {
     }
 
     fn launch(&mut self, id: &str) -> Result<(), Fault> {
-        self.ask(&format!("launch {id}"), None).map(drop)
+        self.ask(&format!("launch {id}"), Some((NameKind::App, id))).map(drop)
     }
 
     fn set_text(&mut self, text: &str) -> Result<(), Fault> {

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use tenfoot_core::{Error, NameKind, Result};
 
 const SECRET: &str = "secret:";
+/// stb-tester's URIs whose last part, a path or a community, may have commas.
+const ENDS_IN_TEXT: [&str; 4] = ["aviosys-8800-pro", "file", "irnetbox", "rittal"];
 
 /// What a pack's settings say about a remote whose URI does not.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -51,9 +53,13 @@ impl FromStr for Uri {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let mut parts = text.split(',').map(str::trim);
+        let mut parts = text.split(',').map(str::trim).peekable();
         let start = parts.next().unwrap_or_default();
         let (scheme, address) = start.split_once(':').unwrap_or((start, ""));
+        let (scheme, mut address) = (scheme.to_lowercase(), address.trim().to_owned());
+        while let Some(more) = parts.next_if(|part| ENDS_IN_TEXT.contains(&&*scheme) && !part.contains('=')) {
+            address = format!("{address},{more}");
+        }
         let option = |part: &str| match part.split_once('=') {
             Some((name, value)) => Ok((name.trim().to_lowercase(), value.trim().to_owned())),
             // It is not quoted, since it may be the rest of a password.
@@ -62,7 +68,7 @@ impl FromStr for Uri {
             ))),
         };
         let options = parts.filter(|part| !part.is_empty()).map(option).collect::<Result<_>>()?;
-        Ok(Self { scheme: scheme.to_lowercase(), address: address.trim().into(), options })
+        Ok(Self { scheme, address, options })
     }
 }
 

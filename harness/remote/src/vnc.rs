@@ -125,10 +125,15 @@ impl Vnc {
                 in_order.into_iter().flat_map(|code| [[4, down.into(), 0, 0], code.to_be_bytes()].concat()),
             );
         }
+        let mut server = match self.holding.take() {
+            Some(server) => server,
+            None => {
+                self.held.clear();
+                self.connect()?.0
+            }
+        };
         self.held.retain(|held| *held != codes);
         self.held.extend((events == [true]).then_some(codes));
-
-        let mut server = self.holding.take().map_or_else(|| self.connect().map(|(server, _)| server), Ok)?;
         server.renew();
         server.write_all(&message).map_err(Fault::in_doubt)?;
         if !self.held.is_empty() {

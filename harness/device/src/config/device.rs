@@ -75,7 +75,7 @@ impl DeviceConfig {
                         demo.cloned().ok_or_else(|| Error::config("the demo remote needs `video: demo`"))?,
                     ),
                 ),
-                "test" => (uri, Box::new(PatternRemote(pattern.clone()))),
+                _ if uri.eq_ignore_ascii_case("test") => (uri, Box::new(PatternRemote(pattern.clone()))),
                 _ => (uri, tenfoot_remote::from_uri(uri, &context)?),
             })
         };

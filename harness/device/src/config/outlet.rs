@@ -11,7 +11,7 @@ pub fn named(text: &str, layers: &Layers) -> Result<Uri> {
     if options.is_empty() {
         return match text.split_once(':') {
             // Its arguments may have commas.
-            Some(("exec", command)) => {
+            Some((scheme, command)) if scheme.eq_ignore_ascii_case("exec") => {
                 Ok(Uri { scheme: "exec".into(), address: command.into(), ..Uri::default() })
             }
             _ => text.parse(),
@@ -19,8 +19,13 @@ pub fn named(text: &str, layers: &Layers) -> Result<Uri> {
     }
     let place = options.keys().find_map(|key| layers.place(&section, key));
     let untyped = || Error::Config { place, problem: format!("[{section}] has no type") };
+    options.retain(|_, value| !value.is_empty());
     let scheme = options.remove("type").ok_or_else(untyped)?.to_lowercase();
-    let address = options.remove("address").or(options.remove("filename")).unwrap_or_default();
+    let address = options.remove("filename").or(options.remove("address")).unwrap_or_default();
+    if ["aviosys-8800-pro", "file"].contains(&scheme.as_str()) {
+        // These have one outlet, and stb-tester reads nothing else for them.
+        options.clear();
+    }
     Ok(Uri { scheme, address, options })
 }
 

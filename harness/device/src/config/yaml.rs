@@ -13,6 +13,8 @@ use super::{DeviceConfig, Layers, driver_context, outlet};
 use crate::keypad::bounded_secs;
 
 const VERSION: u32 = 1;
+/// It does not show the option, which may be a password.
+const UNQUOTED: &str = "inside [ ] or { }, put a URI that has commas in quotes";
 
 type Section = BTreeMap<String, Spanned<String>>;
 
@@ -69,6 +71,7 @@ impl Source<'_> {
 
     fn syntax_error(&self, error: &serde_saphyr::Error) -> Error {
         let problem = match error.original_error() {
+            serde_saphyr::Error::SerdeUnknownField { field, .. } if is_an_option(field) => UNQUOTED.into(),
             serde_saphyr::Error::SerdeUnknownField { field, expected, .. } => {
                 Error::unknown(NameKind::Setting, field, expected).to_string()
             }
@@ -133,6 +136,11 @@ pub fn read(path: &Path, layers: &mut Layers) -> Result<(Option<String>, BTreeMa
     Ok((written.default_device.map(|name| name.value), devices))
 }
 
+/// Whether it is a `NAME=VALUE` that YAML has cut off a URI.
+fn is_an_option(text: &str) -> bool {
+    text.split([':', ',']).next().is_some_and(|start| start.contains('='))
+}
+
 /// Names appear in URLs and in the names of files.
 fn check_name(name: &str) -> Result<()> {
     let plain = |c: char| c.is_alphanumeric() || "-_. ".contains(c);
@@ -159,6 +167,9 @@ fn device(source: &Source, written: WrittenDevice, folder: &Path, layers: &Layer
             Remotes::One(uri) => std::slice::from_ref(uri),
             Remotes::Several(uris) => uris,
         };
+        if uris.iter().any(|uri| is_an_option(uri)) {
+            return Err(source.error(Some(remote.referenced), UNQUOTED));
+        }
         device.remotes = uris.iter().map(|uri| uri.trim().to_owned()).collect();
         source.check(remote, |_| device.check_remotes(folder))?;
     }

@@ -51,8 +51,9 @@ pub fn remote(mut uri: Uri, context: &Context) -> Result<Box<dyn Remote>> {
     let (Some(address), Some(output)) = (Address::tcp(place, PORT), uri.ordinal("output", 16)?) else {
         return Err(uri.malformed("HOST[:PORT]:OUTPUT[:FILE]"));
     };
+    uri.allow(super::OPTIONS)?;
     let netbox = NetBox { address, output, awake: false, sequence: 0 };
-    let path = uri.option("codes").map(|file| context.folder.join(file)).filter(|path| path.is_file());
+    let path = super::codes_file(uri.option("codes"), context).ok();
     Ok(match path.map(|path| redrat_signal::read_export(&path)).transpose()?.flatten() {
         Some(keys) => Box::new(FromExport { netbox, keys, toggle: Toggle::of(&uri, context) }),
         None => Box::new(Infrared::new(&uri, context, |_, _| Ok(Box::new(netbox)))?),
@@ -114,7 +115,7 @@ impl NetBox {
         match ask(&mut connection, OUTPUT_LATER, &request).map_err(Fault::in_doubt)?[..] {
             [_, _, _, 1] => receive(&mut connection, OUTPUT_DONE).map(drop).map_err(Fault::in_doubt),
             ref refusal => Err(Fault::Peer(format!(
-                "the irNetBox refused the signal: error {}",
+                "the irNetBox refused the signal with error {}; check that no other program uses this output",
                 refusal.get(2).unwrap_or(&0)
             ))),
         }

@@ -98,7 +98,8 @@ fn await_line(connection: &mut Connection, start: &str) -> Result<Option<String>
     loop {
         match connection.line(b'\r').map_err(Fault::in_doubt)?.trim() {
             line if line.starts_with(start) => return Ok(Some(line.into())),
-            line if line.starts_with("busyIR") => return Ok(None),
+            // Models differ in its case.
+            line if line.to_lowercase().starts_with("busyir") => return Ok(None),
             line if line.starts_with("ERR") || line.starts_with("unknowncommand") => {
                 return Err(Fault::Peer(format!(
                     "the iTach answered {line:.60}; check that this output is set to infrared"

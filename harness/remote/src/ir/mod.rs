@@ -14,6 +14,7 @@ use tenfoot_ir::{Codes, Signal};
 
 use crate::{Context, Fault, Remote, Uri};
 
+const OPTIONS: &[&str] = &["codes", "output", "remote"];
 /// The order in which a pack's files are tried for a remote's name.
 const EXTENSIONS: [&str; 5] = ["lircd.conf", "codes", "ir", "toml", "csv"];
 
@@ -27,9 +28,9 @@ pub trait Transmitter: Send {
         Err(Fault::Unable)
     }
 
-    /// Does nothing if no key is held.
+    /// Goes with `hold`. Does nothing if no key is held.
     fn release(&mut self) -> Result<(), Fault> {
-        Ok(())
+        Err(Fault::Unable)
     }
 
     fn next_repeat(&self) -> Option<Instant> {
@@ -114,7 +115,7 @@ impl Infrared {
         transmitter: impl FnOnce(&Uri, &Context) -> Result<Box<dyn Transmitter>>,
     ) -> Result<Self> {
         Ok(Self {
-            transmitter: transmitter(uri.allow(&["codes", "output", "remote"])?, context)?,
+            transmitter: transmitter(uri.allow(OPTIONS)?, context)?,
             uri: uri.clone(),
             context: context.clone(),
             codes: None,
@@ -135,9 +136,12 @@ impl Infrared {
     }
 
     /// A real remote, too, drops one key for the next.
-    fn next_signal(&mut self, key: &Key) -> Result<Signal, Fault> {
+    fn next_signal(&mut self, key: &Key, to_hold: bool) -> Result<Signal, Fault> {
         self.check_key(key)?;
-        self.transmitter.release()?;
+        match self.transmitter.release() {
+            Err(Fault::Unable) if !to_hold => {}
+            released => released?,
+        }
         let toggled = self.toggle.flip();
         Ok(self.codes()?.signal(key, toggled)?)
     }
@@ -145,12 +149,12 @@ impl Infrared {
 
 impl Remote for Infrared {
     fn press(&mut self, key: &Key) -> Result<(), Fault> {
-        let signal = self.next_signal(key)?;
+        let signal = self.next_signal(key, false)?;
         self.transmitter.send(&signal)
     }
 
     fn key_down(&mut self, key: &Key) -> Result<(), Fault> {
-        let signal = self.next_signal(key)?;
+        let signal = self.next_signal(key, true)?;
         self.transmitter.hold(&signal)
     }
 

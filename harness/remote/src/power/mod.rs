@@ -33,6 +33,14 @@ pub trait Power: Send {
 
 impl Driven for Box<dyn Power> {}
 
+fn locked_out(has_password: bool) -> Fault {
+    Fault::peer(if has_password {
+        "it refuses the password"
+    } else {
+        "it wants a password; add ,password=secret:NAME"
+    })
+}
+
 fn driver(uri: &Uri, context: &Context) -> Result<Option<Box<dyn Power>>> {
     Ok(Some(match uri.scheme.as_str() {
         "none" => return Ok(None),
@@ -46,7 +54,12 @@ fn driver(uri: &Uri, context: &Context) -> Result<Option<Box<dyn Power>>> {
         }
         "shelly" => Box::new(shelly::Shelly::new(uri, context)?),
         "tasmota" => Box::new(tasmota::Tasmota::new(uri, context)?),
-        other => return Err(Error::unknown(NameKind::Value, other, SCHEMES)),
+        other => {
+            let unknown = Error::unknown(NameKind::Value, other, SCHEMES);
+            return Err(Error::config(format!(
+                "an outlet is a URI, or the name of a [power_outlet NAME] section: {unknown}"
+            )));
+        }
     }))
 }
 

@@ -55,7 +55,7 @@ impl Shelly {
         }
         match answer.status {
             status if status.is_success() => Ok(answer.json()),
-            StatusCode::UNAUTHORIZED => Err(Fault::peer("it wants its password; add ,password=secret:NAME")),
+            StatusCode::UNAUTHORIZED => Err(super::locked_out(self.password.is_some())),
             status => Err(Fault::Peer(format!(
                 "it answered {status}; check that it has outlet {}",
                 self.channel + 1

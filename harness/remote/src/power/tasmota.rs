@@ -41,7 +41,7 @@ impl Tasmota {
                 "it calls its state {other:.20}; set StateText1 to OFF and StateText2 to ON"
             ))),
             None if answer.status == StatusCode::UNAUTHORIZED || body.get("WARNING").is_some() => {
-                Err(Fault::peer("it wants its web password; add ,password=secret:NAME"))
+                Err(super::locked_out(self.password.is_some()))
             }
             None => Err(Fault::Peer(format!(
                 "it answered {} and no state; check that it has outlet {}, and its HTTP API on",
