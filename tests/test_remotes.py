@@ -10,18 +10,17 @@ import pytest
 
 import tenfoot
 from helpers import OFFLINE, TENFOOT, cli, run, write
-from peers.lircd import lircd
-from peers.processes import eventually
+from peers.desktops import PASSWORD, xev, xvnc
+from peers.lircd import REMOTE, lircd
+from peers.old_samsung import ASKING, REFUSED, OldSamsung
+from peers.processes import eventually, xvfb
+from peers.rigs import TINY_VIDEO, remote
 
 
 @pytest.fixture
 def ir():
     with lircd() as peer:
         yield peer
-
-
-def remote(uri):
-    return tenfoot.Device(control=uri)
 
 
 @pytest.mark.parametrize("transport", ["unix", "tcp"])
@@ -119,6 +118,7 @@ def test_a_roku_in_limited_mode_gets_the_remedy():
             remote(f"roku:127.0.0.1:{roku.server_port}").press("KEY_OK")
 
 
+@pytest.mark.slow
 def test_no_remote_hangs_on_a_silent_peer():
     def press(uri):
         with pytest.raises(tenfoot.RemoteError) as raised:
@@ -126,18 +126,91 @@ def test_no_remote_hangs_on_a_silent_peer():
         errors.append(str(raised.value))
 
     errors = []
+    write("tv.conf", REMOTE)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         port = silent.getsockname()[1]
-        uris = [f"roku:127.0.0.1:{port}", f"kodi:127.0.0.1:{port}", f"lirc:127.0.0.1:{port}:tv"]
-        threads = [
-            threading.Thread(target=press, args=[uri]) for uri in [*uris, f"x11:127.0.0.1:{port - 6000}"]
-        ]
+        forms = ["roku:{}", "kodi:{}", "lirc:{}:tv", "vnc:{}", "rfb:{}", "samsung:{}", "redrat-ir:{}:1:1"]
+        forms += ["itach:{},codes=tv.conf", "irnetbox:{}:1:tv.conf", f"x11:127.0.0.1:{port - 6000}"]
+        threads = [threading.Thread(target=press, args=[form.format(f"127.0.0.1:{port}")]) for form in forms]
         for thread in threads:
             thread.start()
         for thread in threads:
             thread.join(30)
-    assert len(errors) == 4
+    assert len(errors) == len(forms)
     assert all("no answer" in error or "timed out" in error for error in errors), errors
+
+
+@pytest.mark.parametrize(("scheme", "arrives"), [("vnc", "0xff52"), ("rfb", "0xe100")])
+def test_a_vnc_server_with_a_password(scheme, arrives, monkeypatch):
+    monkeypatch.setenv("TENFOOT_SECRET_VNC", PASSWORD)
+    with xvnc("VncAuth") as server:
+        uri = f"{scheme}:127.0.0.1:{server.port}"
+        with pytest.raises(tenfoot.RemoteError, match="add ,password=secret:NAME"):
+            remote(uri).press("KEY_OK")
+        with pytest.raises(tenfoot.RemoteError, match="refuses the password") as raised:
+            remote(f"{uri},password=s3cret").press("KEY_OK")
+        assert "s3cret" not in str(raised.value)
+        for password in [PASSWORD, "secret:vnc"]:
+            remote(f"{uri},password={password}").press("KEY_UP")
+        eventually(lambda: server.codes() == [("down", arrives), ("up", arrives)] * 2)
+
+
+def test_vnc_takes_a_keymap_and_holds_one_key_under_another():
+    write("keys.conf", "KEY_RED ctrl+l")
+    with xvnc() as server, xev(server.display) as keys:
+        device = remote(f"vnc:127.0.0.1:{server.port},keymap=keys.conf")
+        with device.pressing("Alt_L"):
+            device.press("KEY_RED", 0)
+        held = ["Alt_L", "Control_L", "l"]
+        eventually(lambda: keys() == [("down", key) for key in held] + [("up", key) for key in held[::-1]])
+
+
+def test_a_vnc_server_that_wants_encryption_gets_the_remedy():
+    with xvnc("TLSNone") as server, pytest.raises(tenfoot.RemoteError, match="accept VncAuth"):
+        remote(f"vnc:127.0.0.1:{server.port}").press("KEY_OK")
+
+
+def test_an_old_samsung_that_refuses_gets_the_remedy():
+    with OldSamsung() as tv, pytest.raises(tenfoot.RemoteError, match="allow it in the TV"):
+        tv.greetings = [ASKING, REFUSED]
+        remote(f"samsung:{tv.address}").press("KEY_OK")
+    assert (tv.introduced_as, tv.keys) == (["127.0.0.1", "tenfoot", "Tenfoot"], [])
+
+
+def test_stb_testers_uris_are_accepted():
+    """Reading the configuration makes every driver, and connects none."""
+    uris = """
+        adb adb: adb:192.0.2.1 adb:192.0.2.1:5555 adb:7278681B error ERROR error:a,b:c file file:keys
+        hdmi-cec hdmi-cec: hdmi-cec:/dev/cec1 hdmi-cec::1 hdmi-cec:RPI:7:a hdmi-cec:::4
+        irnetbox:box.example:1:box.txt irnetbox:box.example:10001:16:/etc/box,2.txt
+        lirc::tv lirc:/run/lircd:tv lirc:8765:tv lirc:rig.example:8765:tv none None test TEST
+        roku:192.0.2.1 Roku:box.example samsung:tv.example samsung:tv.example:55000 rfb:box.example rfb:box.example:5901
+        x11: x11::1 x11::1, x11::1,keys.conf x11:,keys.conf redrat-ir:hub.example::24462:7
+        redrat-bt:hub.example:4254:24462:CC-78-AB-79-3C-DF bluerat:hub.example::24462:CC-78-AB-79-3C-DF
+    """
+    write("keys.conf", "")
+    write("tenfoot.yaml", json.dumps({"devices": {"box": {"video": TINY_VIDEO, "remote": uris.split()}}}))
+    assert tenfoot.Device("box", lease=False).get_frame().width == 64
+
+
+@pytest.mark.parametrize("remotes", ["vnc:box,password=s3cret", "[vnc:box,password=s3cret, none]"])
+def test_a_uri_that_yaml_splits_gets_the_remedy(remotes):
+    write("tenfoot.yaml", f"devices: {{box: {{video: demo, remote: {remotes}}}}}")
+    output = cli("press", "KEY_OK", expect=2)
+    assert "in quotes" in output and "s3cret" not in output
+
+
+def test_the_error_remote_gives_its_message():
+    with pytest.raises(RuntimeError, match="no keys, please: it is live"):
+        remote("error:no keys, please: it is live").press("KEY_OK")
+
+
+def test_the_test_remote_changes_the_pattern():
+    with remote("test") as device:
+        device.press("red")
+        assert device.wait_until(lambda: (device.get_frame() == (0, 0, 255)).all())
+        with pytest.raises(tenfoot.UnknownKey, match='did you mean "black"'):
+            device.press("blak")
 
 
 def test_the_file_remote_and_the_keymap():
@@ -178,35 +251,10 @@ def test_an_x11_keymap_saved_on_windows():
     Path("keys.conf").write_bytes(
         "\ufeffKEY_RED  F1  # a comment\rKEY_BLUE ctrl+A\r\n\r\n".encode("utf-16-le")
     )
-    script = write(
-        "type.py",
-        f"""
-        import re, subprocess, sys, time
-        sys.path.insert(0, {str(Path(__file__).parent)!r})
-        import tenfoot
-        from peers.processes import running, xvfb
-
-        with xvfb() as (_, display):
-            command = ["stdbuf", "-oL", "xev", "-display", display, "-geometry", "1280x720"]
-            with running(command, stdout=subprocess.PIPE, text=True) as xev:
-                next(line for line in xev.stdout if "Expose" in line)
-                device = tenfoot.Device(control=f"x11:{{display}},keys.conf")
-                for key in ["KEY_RED", "KEY_BLUE", "KEY_OK", "comma", "KEY_EXIT"]:
-                    device.press(key, 0)
-                for line in xev.stdout:
-                    kind = "down" if "KeyPress" in line else "up" if "KeyRelease" in line else globals().get("kind")
-                    if kind == "down" and (keysym := re.search(r"keysym \\w+, (\\w+)", line)):
-                        print(keysym[1])
-                        if keysym[1] == "Escape":
-                            break
-        """,
-    )
-    assert run(OFFLINE, sys.executable, script).split() == [
-        "F1",
-        "Control_L",
-        "Shift_L",
-        "A",
-        "Return",
-        "comma",
-        "Escape",
-    ]
+    with xvfb("-r") as (_, display), xev(display) as keys:
+        device = remote(f"x11:{display},keys.conf")
+        for key in ["KEY_RED", "KEY_BLUE", "KEY_OK", "comma", "KEY_EXIT"]:
+            device.press(key, 0)
+        eventually(lambda: ("down", "Escape") in keys())
+        pressed = [name for action, name in keys() if action == "down"]
+    assert pressed == ["F1", "Control_L", "Shift_L", "A", "Return", "comma", "Escape"]

@@ -47,13 +47,17 @@ def home_has_focus():
 
 
 @contextlib.contextmanager
-def kodi(lircd_socket=None):
-    """Yields the name of its display. It takes keys from that lircd's remote named `devinput`."""
+def kodi(lircd_socket=None, home=None):
+    """Yields the name of its display. It takes keys from that lircd's remote named `devinput`.
+
+    `home` is a home folder that the caller puts files in.
+    """
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this under scripts/offline"
     [program] = Path("/usr/lib").glob("*/kodi/kodi.bin")
-    with tempfile.TemporaryDirectory() as home, xvfb() as (_, display):
+    with tempfile.TemporaryDirectory() as empty, xvfb() as (_, display):
+        home = home or empty
         userdata = Path(home, ".kodi/userdata")
-        userdata.mkdir(parents=True)
+        userdata.mkdir(parents=True, exist_ok=True)
         settings = "".join(f'<setting id="{name}">{value}</setting>' for name, value in SETTINGS.items())
         (userdata / "guisettings.xml").write_text(
             f'<settings version="2">{settings}<resolutions/></settings>'
