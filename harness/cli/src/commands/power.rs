@@ -34,13 +34,13 @@ impl Power {
         let selection = self.device.selection();
         let on = if self.power_outlet.is_some() || !selection.has_device()? {
             let outlet = selection.outlet(self.power_outlet.as_deref())?;
-            self.act(&|on, cancel| outlet.power(on, cancel), cancel)?
+            self.act(|on, cancel| outlet.power(on, cancel), cancel)?
         } else {
             let device = selection.open(cancel)?;
             if self.action != Action::Status {
                 device.lease(&holder("power"), cancel)?;
             }
-            self.act(&|on, cancel| device.power(on, cancel), cancel)?
+            self.act(|on, cancel| device.power(on, cancel), cancel)?
         };
         let on = on.ok_or_else(|| {
             Error::config("there is no power switch: set `power` in tenfoot.yaml, or pass --power-outlet")
@@ -51,7 +51,7 @@ impl Power {
 
     fn act(
         &self,
-        power: &dyn Fn(Option<bool>, &Cancel) -> Result<Option<bool>>,
+        power: impl Fn(Option<bool>, &Cancel) -> Result<Option<bool>>,
         cancel: &Cancel,
     ) -> Result<Option<bool>> {
         match self.action {
