@@ -15,6 +15,7 @@ from pathlib import Path
 
 import cv2
 
+import accuracy
 import cases
 import oracle
 import rig
@@ -160,29 +161,13 @@ def read(folders, models, verbose):
         )
 
 
-def main():
-    parts = ["match", "motion", "ocr", *rig.PARTS]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "folders", nargs="*", type=Path, help="more screenshots, besides Kodi's and the demo box's"
-    )
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument(
-        "--models", type=Path, help="a folder with the PP-OCR models, to measure that engine too"
-    )
-    parser.add_argument("--screens", type=int, default=24, help="how many screens to cut match cases from")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--verbose", action="store_true", help="show each case")
-    options = parser.parse_args()
-
-    (WORK / "cases").mkdir(parents=True, exist_ok=True)
-    folders = [own_screens(), *(folder.absolute() for folder in options.folders)]
-    screens = some_screens(folders, options.screens, options.seed)
-    for part in options.only:
+def measure_speed(parts, folders, seed, options):
+    screens = some_screens(folders, options.screens, seed)
+    for part in parts:
         print(f"\n## {part}\n", flush=True)
         if part == "match":
             compare(
-                cases.match_cases(screens, save, options.seed),
+                cases.match_cases(screens, save, seed),
                 lambda case, _: oracle.answer(case),
                 options.verbose,
             )
@@ -194,6 +179,44 @@ def main():
             print("| | |\n|---|---|")
             for name, figure in rig.PARTS[part](WORK, screens[0]):
                 print(f"| {name} | {figure} |", flush=True)
+
+
+def main():
+    parts = ["match", "motion", "ocr", *rig.PARTS, *accuracy.PARTS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "folders", nargs="*", type=Path, help="more screenshots, besides Kodi's and the demo box's"
+    )
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument(
+        "--models", type=Path, help="a folder with the PP-OCR models, to measure that engine too"
+    )
+    parser.add_argument("--screens", type=int, default=24, help="how many screens to cut match cases from")
+    parser.add_argument(
+        "--steps",
+        type=int,
+        default=20,
+        help="presses in a walk on the demo box; the accuracy run scales with it",
+    )
+    parser.add_argument(
+        "--seed",
+        type=int,
+        help="by default 1 for speed, and 2 for accuracy, whose walks with 1 are for development",
+    )
+    parser.add_argument("--verbose", action="store_true", help="show each case")
+    options = parser.parse_args()
+
+    (WORK / "cases").mkdir(parents=True, exist_ok=True)
+    given = [folder.absolute() for folder in options.folders]
+    if speed_parts := [part for part in options.only if part not in accuracy.PARTS]:
+        measure_speed(
+            speed_parts, [own_screens(), *given], 1 if options.seed is None else options.seed, options
+        )
+    if accuracy_parts := [part for part in options.only if part in accuracy.PARTS]:
+        print("\n## accuracy\n", flush=True)
+        accuracy.run(
+            accuracy_parts, given, options.steps, 2 if options.seed is None else options.seed, options.verbose
+        )
 
 
 if __name__ == "__main__":

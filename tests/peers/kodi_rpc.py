@@ -80,7 +80,8 @@ def settings():
         for category in section.get("categories", []):
             place = {"section": section["id"], "category": category["id"]}
             for setting in call("Settings.GetSettings", level="standard", filter=place)["settings"]:
-                if setting["enabled"]:
+                # The time zone is told as enabled, but the focus passes it by until a country is chosen.
+                if setting["enabled"] and setting["id"] != "locale.timezone":
                     yield section["label"], category["label"], setting["label"]
 
 
