@@ -50,6 +50,9 @@ pub struct Cec {
     path: PathBuf,
     source: Option<CecLogicalAddress>,
     destination: Option<CecLogicalAddress>,
+    /// Where the box was last found, which is tried first.
+    found: Option<CecLogicalAddress>,
+    /// Open only while a key is down: an adapter that is replugged while open comes back under another name.
     link: Option<Link>,
     /// The code, and when to send it again.
     held: Option<(u8, Instant)>,
@@ -90,17 +93,17 @@ impl Cec {
             let parse = |digit| u8::from_str_radix(digit, 16).ok()?.try_into().ok();
             parts.next().flatten().map(|digit| parse(digit).ok_or_else(malformed)).transpose()
         };
-        Ok(Self { path, source: address()?, destination: address()?, link: None, held: None })
+        Ok(Self { path, source: address()?, destination: address()?, found: None, link: None, held: None })
     }
 
     /// Claims a logical address, unless the adapter has one of the right kind. `None` if it cannot.
     fn join(&self, adapter: &CecDevice) -> io::Result<Option<CecLogicalAddress>> {
         let root = CecPhysicalAddress::from_num(0);
         let claimed = || -> io::Result<_> {
-            let addresses = adapter.get_log()?;
-            let usable = addresses.addresses().iter().copied().filter(|&address| u8::from(address) < 15);
-            Ok(usable
-                .into_iter()
+            let mask = adapter.get_log()?.mask().bits();
+            Ok((0..15u8)
+                .filter(|address| mask >> address & 1 == 1)
+                .filter_map(|address| address.try_into().ok())
                 .find(|&address| self.source.is_none_or(|source| role(source) == role(address))))
         };
         if let Some(address) = claimed()? {
@@ -121,7 +124,7 @@ impl Cec {
         claimed()
     }
 
-    fn connect(&self) -> Result<Link, Fault> {
+    fn connect(&mut self) -> Result<Link, Fault> {
         let failed = |cause| {
             Fault::Peer(format!(
                 "{}: {cause}. It must be a CEC device that you may open (group video); \
@@ -133,18 +136,13 @@ impl Cec {
         let from = self.join(&adapter).map_err(failed)?;
         let from =
             from.ok_or_else(|| Fault::peer("the adapter could get no CEC address; check its HDMI cable"))?;
-        let likely = LIKELY_DESTINATIONS.into_iter().filter_map(|address| address.try_into().ok()).collect();
+        let likely = LIKELY_DESTINATIONS.into_iter().filter_map(|address| address.try_into().ok());
+        let likely = self.found.into_iter().chain(likely).collect();
         let candidates: Vec<_> = self.destination.map_or(likely, |destination| vec![destination]);
-        let to = candidates.into_iter().find(|&to| to != from && adapter.transmit_poll(from, to).is_ok());
+        self.found = candidates.into_iter().find(|&to| to != from && adapter.transmit_poll(from, to).is_ok());
         let silent =
             || Fault::peer("no device answers on the CEC bus; switch the box on, and CEC on in its settings");
-        Ok(Link { to: to.ok_or_else(silent)?, from, adapter })
-    }
-
-    fn link(&mut self) -> Result<Link, Fault> {
-        let answering =
-            self.link.take().filter(|link| link.adapter.transmit_poll(link.from, link.to).is_ok());
-        answering.map_or_else(|| self.connect(), Ok)
+        Ok(Link { to: self.found.ok_or_else(silent)?, from, adapter })
     }
 
     /// `None` releases the key.
@@ -159,7 +157,7 @@ impl Cec {
                 .map_err(|_| Fault::in_doubt("the box has left the CEC bus"))?;
             tracing::warn!("a CEC key was not acknowledged: {cause}");
         }
-        self.link = Some(link);
+        self.link = code.map(|_| link);
         Ok(())
     }
 }
@@ -172,7 +170,7 @@ impl Remote for Cec {
 
     fn key_down(&mut self, key: &Key) -> Result<(), Fault> {
         let code = code(key)?;
-        self.link = Some(self.link()?);
+        self.link = Some(self.connect()?);
         self.held = Some((code, Instant::now()));
         self.repeat()
     }
@@ -198,8 +196,7 @@ impl Remote for Cec {
     }
 
     fn probe(&mut self) -> Result<String, Fault> {
-        let link = self.link()?;
-        let Link { from, to, .. } = self.link.insert(link);
-        Ok(format!("CEC from {from:?} ({:X}) reaches {to:?} ({:X})", u8::from(*from), u8::from(*to)))
+        let Link { from, to, .. } = self.connect()?;
+        Ok(format!("CEC from {from:?} ({:X}) reaches {to:?} ({:X})", u8::from(from), u8::from(to)))
     }
 }

@@ -108,10 +108,12 @@ impl Section {
                 ("rc5x_20", scancode >> 16, bits(8, 7) << 6 | bits(0, 6))
             }
             "rc5sz" => ("rc5_sz", bits(13, 1) << 6 | bits(6, 6), bits(0, 6)),
-            "rc6" | "rc6mce" | "rc66a32" if scancode >> 16 == 0x800F => ("rc6_mce", 0, bits(0, 15)),
-            "rc6" | "rc6mce" | "rc66a32" if name != "rc6" || scancode > 0xFF_FFFF => {
-                ("rc6_6a_32", scancode >> 16, bits(0, 16))
-            }
+            "rc6" | "rc6mce" | "rc66a32" if name != "rc6" || scancode > 0xFF_FFFF => match scancode >> 16 {
+                0x800F => ("rc6_mce", 0, bits(0, 15)),
+                0x8034 => ("rc6_zotac", 0, bits(0, 15)),
+                0x8046 => ("rc6_kathrein", 0, bits(0, 15)),
+                maker => ("rc6_6a_32", maker, bits(0, 16)),
+            },
             "sony12" | "sony15" => (name.as_str(), scancode >> 16, bits(0, 16)),
             "sony20" => ("sony20", bits(8, 8) << 5 | scancode >> 16, bits(0, 8)),
             "nec" | "rc5" | "rc6" | "rc60" | "rc66a20" | "rc66a24" | "jvc" | "sanyo" | "sharp" | "rcmm12"

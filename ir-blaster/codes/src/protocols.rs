@@ -40,6 +40,7 @@ pub const PROTOCOLS: &[Protocol] = &[
     protocol("nec32", (16, 16), NEC, "(16,-8,A:16,C:16,1,^108m,(16,-4,1,^108m)*)"),
     protocol("nec2", (16, 8), NEC, "(16,-8,A:16,C:8,~C:8,1,^108m)*"),
     protocol("nec42", (13, 8), NEC, "(16,-8,A:13,~A:13,C:8,~C:8,1,-42,(16,-4,1,^108m)*)"),
+    protocol("sanyo", (13, 8), NEC, "(16,-8,A:13,~A:13,C:8,~C:8,1,-42,(16,-8,1,-165)*)"),
     protocol("nec42ext", (26, 16), NEC, "(16,-8,A:26,C:16,1,-42,(16,-4,1,^108m)*)"),
     protocol("samsung32", (8, 8), NEC, "(8,-8,A:8,A:8,C:8,~C:8,1,^108m)*"),
     protocol("necx2", (16, 8), NEC, "(8,-8,A:16,C:8,~C:8,1,^108m)*"),
@@ -49,10 +50,13 @@ pub const PROTOCOLS: &[Protocol] = &[
     protocol("rc5x_20", (5, 13), RC5, "(1,~C:1:12,T:1,A:5,-4,C:12,^114m)*"),
     protocol("rc5_sz", (7, 6), RC5, "(1,A:1:6,T:1,A:6,C:6,^114m)*"),
     protocol("rc6", (8, 8), RC6, "(6,-2,1:1,0:3,<-2,2|2,-2>(T:1),A:8,C:8,^107m)*"),
-    protocol("rc6_6a_20", (12, 8), RC6, "(6,-2,1:1,6:3,<-2,2|2,-2>(T:1),A:12,C:8,^107m)*"),
-    protocol("rc6_6a_24", (16, 8), RC6, "(6,-2,1:1,6:3,<-2,2|2,-2>(T:1),A:16,C:8,^107m)*"),
+    // In mode 6 the long bit is no toggle: it picks 6A or 6B. Three makers toggle a bit of the data instead.
+    protocol("rc6_6a_20", (12, 8), RC6, "(6,-2,1:1,6:3,-2,2,A:12,C:8,^107m)*"),
+    protocol("rc6_6a_24", (16, 8), RC6, "(6,-2,1:1,6:3,-2,2,A:16,C:8,^107m)*"),
     protocol("rc6_mce", (0, 15), RC6, "(6,-2,1:1,6:3,-2,2,0x800F:16,T:1,C:15,^107m)*"),
-    protocol("rc6_6a_32", (16, 16), RC6, "(6,-2,1:1,6:3,<-2,2|2,-2>(T:1),A:16,C:16,^107m)*"),
+    protocol("rc6_zotac", (0, 15), RC6, "(6,-2,1:1,6:3,-2,2,0x8034:16,T:1,C:15,^107m)*"),
+    protocol("rc6_kathrein", (0, 15), RC6, "(6,-2,1:1,6:3,-2,2,0x8046:16,T:1,C:15,^107m)*"),
+    protocol("rc6_6a_32", (16, 16), RC6, "(6,-2,1:1,6:3,-2,2,A:16,C:16,^107m)*"),
     // Sony's devices want three frames.
     protocol("sony12", (5, 7), SONY, "((4,-1,C:7,A:5,^45m)3,(4,-1,C:7,A:5,^45m)*)"),
     protocol("sony15", (8, 7), SONY, "((4,-1,C:7,A:8,^45m)3,(4,-1,C:7,A:8,^45m)*)"),
@@ -70,9 +74,8 @@ pub const PROTOCOLS: &[Protocol] = &[
     protocol("rc_mm_32", (24, 8), RC_MM, "(416,-277,A:24,C:8,166,-27778)*"),
 ];
 
-const OTHER_NAMES: [(&str, &str); 9] = [
+const OTHER_NAMES: [(&str, &str); 8] = [
     ("necext", "nec32"),
-    ("sanyo", "nec42"),
     ("samsung", "samsung32"),
     ("rc6_0", "rc6"),
     ("mce", "rc6_mce"),

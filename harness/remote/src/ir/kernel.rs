@@ -1,12 +1,13 @@
 //! `lirc-device:` uses a transmitter or receiver of the kernel's, with no lircd. The interface is lirc(4).
 
+use std::ffi::c_void;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::ioctl::{Getter, Opcode, Setter, ioctl, opcode};
+use rustix::ioctl::{Getter, Ioctl, IoctlOutput, Opcode, ioctl, opcode};
 use tenfoot_core::{Error, Result};
 use tenfoot_ir::Signal;
 
@@ -40,10 +41,32 @@ fn features(device: &File) -> io::Result<u32> {
     Ok(unsafe { ioctl(device, Getter::<GET_FEATURES, u32>::new()) }?)
 }
 
+/// A request and its value. Unlike rustix's `Setter`, it keeps the number that the kernel returns.
+struct Setting(Opcode, u32);
+
 #[allow(unsafe_code)]
-fn set<const REQUEST: Opcode>(device: &File, value: u32) -> io::Result<()> {
+// SAFETY: the pointer is to the one u32 that each of the requests above reads.
+unsafe impl Ioctl for Setting {
+    type Output = IoctlOutput;
+    const IS_MUTATING: bool = false;
+
+    fn opcode(&self) -> Opcode {
+        self.0
+    }
+
+    fn as_ptr(&mut self) -> *mut c_void {
+        (&raw mut self.1).cast()
+    }
+
+    unsafe fn output_from_ptr(returned: IoctlOutput, _: *mut c_void) -> rustix::io::Result<IoctlOutput> {
+        Ok(returned)
+    }
+}
+
+#[allow(unsafe_code)]
+fn set(device: &File, request: Opcode, value: u32) -> io::Result<IoctlOutput> {
     // SAFETY: each of the requests above reads one u32.
-    Ok(unsafe { ioctl(device, Setter::<REQUEST, u32>::new(value)) }?)
+    Ok(unsafe { ioctl(device, Setting(request, value)) }?)
 }
 
 fn path(uri: &Uri) -> &str {
@@ -87,15 +110,19 @@ impl Kernel {
         // The settings belong to the device, which other boxes' outputs share.
         device.lock().map_err(Fault::peer)?;
         if features & CAN_SET_CARRIER != 0 {
-            set::<SET_SEND_CARRIER>(&device, signal.carrier_hz).map_err(refused("this carrier"))?;
+            set(&device, SET_SEND_CARRIER, signal.carrier_hz).map_err(refused("this carrier"))?;
         }
         if features & CAN_SET_DUTY_CYCLE != 0 {
-            set::<SET_SEND_DUTY_CYCLE>(&device, signal.duty_percent.min(99).into())
+            set(&device, SET_SEND_DUTY_CYCLE, signal.duty_percent.min(99).into())
                 .map_err(refused("this duty cycle"))?;
         }
         match self.output {
             Some(output) if features & CAN_SET_TRANSMITTERS != 0 => {
-                set::<SET_TRANSMITTER_MASK>(&device, 1 << (output - 1)).map_err(refused("this output"))?
+                // A driver that lacks the output returns how many it has, and goes on using the last one set.
+                let answer = set(&device, SET_TRANSMITTER_MASK, 1 << (output - 1));
+                if let count @ 1.. = answer.map_err(refused("this output"))? {
+                    return Err(Fault::Peer(format!("this transmitter has only {count} outputs")));
+                }
             }
             Some(2..) => return Err(Fault::peer("this transmitter has only one output")),
             _ => {}
