@@ -79,6 +79,8 @@ def listen_for(*families):
     names = {"rc5": "rc-5 +rc-5-sz", "rc6": "rc-6"}
     wanted = "".join(f" +{names.get(family, family)}" for family in families)
     Path("/sys/class/lirc/lirc0/device/protocols").write_text(f"none{wanted}")
+    # That shortens the longest space that is reported, to less than Sanyo's repeat code needs.
+    run("ir-ctl", "--device", LIRC, "--timeout", 125_000)
 
 
 @pytest.fixture
