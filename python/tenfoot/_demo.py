@@ -29,7 +29,7 @@ class DemoState:
     signed_in: bool
     signal: bool
     held_key: str | None
-    #: The `key`, the `time` and whether it was `dropped`, for each of the last 1000 keys.
+    #: The `key`, the `time` and whether it was `dropped` or `doubled`, for each of the last 1000 keys.
     keys: list[dict[str, Any]]
     #: The times of the first and the last frame that the latest key changed.
     animation_start_time: float | None

@@ -10,7 +10,7 @@ __tracebackhide__ = True
 
 
 class PDU:
-    """One outlet of a power switch, as `pdu` returns it. A subclass of your own implements `set` and `get`."""
+    """One outlet of a power switch, as `pdu` returns it. A subclass implements `set` and `get`."""
 
     def power_on(self) -> None:
         self.set(True)

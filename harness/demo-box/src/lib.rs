@@ -101,6 +101,8 @@ impl Remote for DemoBox {
 impl Power for DemoBox {
     fn switch(&mut self, on: bool) -> Result<(), Fault> {
         self.machine.lock().switch_mains(on, clock::now());
+        // A real switch takes longer than the frames that were on their way.
+        std::thread::sleep(std::time::Duration::from_millis(150));
         Ok(())
     }
 

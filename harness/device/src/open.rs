@@ -80,9 +80,7 @@ impl Selection {
         let config = Config::load(self)?;
         let layers = config.layers(self.name(&config).as_deref())?;
         match name.map(|name| outlet::named(name, &layers)).or_else(|| outlet::of_the_pack(&layers)) {
-            Some(uri) => {
-                Outlet::from_uri(&uri?, &driver_context(&self.working_folder()?, &Default::default()))
-            }
+            Some(uri) => Outlet::from_uri(&uri?, &driver_context(&config.folder, &Default::default())),
             None => Outlet::new("none", None),
         }
     }

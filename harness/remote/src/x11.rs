@@ -37,7 +37,11 @@ impl X11 {
         let connection = match self.connection.take().filter(alive) {
             Some(connection) => connection,
             None => {
-                let failed = |cause| Fault::Peer(format!("cannot open the X display: {cause}"));
+                let failed = |cause| {
+                    Fault::Peer(format!(
+                        "cannot open the X display: {cause}. Check that its server is running"
+                    ))
+                };
                 x11rb::connect(self.display.as_deref()).map_err(failed)?.0
             }
         };

@@ -56,8 +56,12 @@ impl Transmitter for Output {
 
 impl Receiver for Output {
     fn receive(&mut self, wait: Duration) -> Result<Vec<u32>> {
-        self.blaster
-            .receive(wait)
-            .map_err(|cause| Error::Remote { remote: self.name.clone(), cause: cause.to_string() })
+        match self.blaster.receive(wait) {
+            // A key that is held sends its code again.
+            Err(tenfoot_blaster::Error::Garbled) => Ok(Vec::new()),
+            heard => {
+                heard.map_err(|cause| Error::Remote { remote: self.name.clone(), cause: cause.to_string() })
+            }
+        }
     }
 }

@@ -72,7 +72,8 @@ pub fn codes_file(name: Option<&str>, context: &Context) -> Result<PathBuf> {
         files.sort();
         let there = if files.is_empty() { "nothing".into() } else { files.join(", ") };
         Error::config(format!(
-            "there is no file {}, and no {name}.lircd.conf in {}, which has {there}",
+            "there is no file {}, and no {name}.lircd.conf in {}, which has {there}. \
+             Copy one there from config/remote-control in Tenfoot's source, or record one with `tenfoot ir learn`",
             context.folder.join(name).display(),
             folder.display()
         ))
