@@ -25,7 +25,7 @@ pub fn load_config(py: Python, selection: Data<Selection>) -> PyResult<Py<PyAny>
         let layers = config.layers(selection.name(&config).as_deref())?;
         Ok(Loaded {
             has_device: selection.is_configured(&config)?,
-            settings: Settings::read(&layers)?,
+            settings: config.settings(selection.name(&config).as_deref())?,
             sections: layers.sections(),
             secrets: secrets::load(config.root.as_deref())?,
             root: config.root,

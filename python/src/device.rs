@@ -56,7 +56,7 @@ pub struct Session {
 type Waited = (Py<PyAny>, CapturedFrame);
 
 impl Session {
-    fn with<T: Send>(
+    pub fn with<T: Send>(
         &self,
         py: Python,
         work: impl FnOnce(&Arc<tenfoot_device::Session>, &Cancel) -> Result<T> + Send,

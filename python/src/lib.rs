@@ -7,6 +7,7 @@ mod device;
 mod drivers;
 mod navigate;
 mod results;
+mod screens;
 mod trace;
 mod vision;
 mod waits;
@@ -23,7 +24,13 @@ fn command_line(py: Python, arguments: Vec<OsString>, executable: PathBuf) -> i3
     let run_module = |module: &str, plan: &str| {
         Python::attach(|py| {
             let code = py.import(module).and_then(|module| module.call_method1("run", (plan,))?.extract());
-            code.inspect_err(|error| error.display(py)).map_err(Error::internal)
+            code.map_err(|error| {
+                if error.is_instance_of::<pyo3::exceptions::PyKeyboardInterrupt>(py) {
+                    return Error::Cancelled;
+                }
+                error.display(py);
+                Error::internal(error)
+            })
         })
     };
     py.detach(|| tenfoot_cli::main(arguments, &tenfoot_cli::Python { executable, run_module: &run_module }))
@@ -45,6 +52,8 @@ mod _native {
     use super::navigate::{Routes, next_in_menu};
     #[pymodule_export]
     use super::results::Results;
+    #[pymodule_export]
+    use super::screens::Mind;
     #[pymodule_export]
     use super::trace::{
         add_secret, conceal, explain, mask_secrets, now, trace_clear, trace_record, trace_write_to,

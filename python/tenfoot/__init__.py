@@ -20,6 +20,7 @@ from ._diff import BGRDiff, Differ, GrayscaleDiff, MotionResult
 from ._errors import (
     ConfigurationError,
     DeviceBusy,
+    NavigationFailed,
     NoVideo,
     PowerError,
     RemoteError,
@@ -47,9 +48,20 @@ from ._match import (
     press_until_match,
     wait_for_match,
 )
-from ._menus import Learning, NavigationFailed, NavigationState, navigate_1d, navigate_grid
+from ._menus import Learning, NavigationState, navigate_1d, navigate_grid
 from ._motion import MotionTimeout, detect_motion, is_screen_black, wait_for_motion
 from ._multipress import MultiPress
+from ._navigation import (
+    describe,
+    expect,
+    goto,
+    learn_focus,
+    save_profile,
+    select,
+    settle,
+    teach_focus,
+    type_text,
+)
 from ._notes import PreconditionError, as_precondition, debug, draw_text
 from ._ocr import OcrEngine, OcrMode, TextMatchResult, match_text, ocr
 from ._ocr_text import apply_ocr_corrections, ocr_eq, set_global_ocr_corrections
@@ -62,6 +74,7 @@ from ._regions import (
     find_selection_from_background,
     segment,
 )
+from ._screen import Dialog, Focus, Group, Item, Screen
 from ._secrets import concealed
 from ._transition import Transition, TransitionStatus, press_and_wait, wait_for_transition_to_end
 from ._video import frames, get_frame
@@ -89,14 +102,18 @@ __all__ = [
     "DemoState",
     "Device",
     "DeviceBusy",
+    "Dialog",
     "Differ",
     "Direction",
     "FindSelectionFromBackgroundResult",
+    "Focus",
     "Frame",
     "FrameObject",
     "GrayscaleDiff",
     "Grid",
+    "Group",
     "Image",
+    "Item",
     "Keyboard",
     "Keypress",
     "Learning",
@@ -120,6 +137,7 @@ __all__ = [
     "Region",
     "RemoteError",
     "Roku",
+    "Screen",
     "Size",
     "TextMatchResult",
     "Transition",
@@ -136,9 +154,11 @@ __all__ = [
     "crop",
     "debug",
     "default_device",
+    "describe",
     "detect_motion",
     "detect_pages",
     "draw_text",
+    "expect",
     "find_file",
     "find_regions_by_color",
     "find_selection_from_background",
@@ -146,9 +166,11 @@ __all__ = [
     "frames",
     "get_config",
     "get_frame",
+    "goto",
     "is_screen_black",
     "last_keypress",
     "launch_app",
+    "learn_focus",
     "list_apps",
     "load_image",
     "load_mask",
@@ -165,8 +187,13 @@ __all__ = [
     "press_until_match",
     "pressing",
     "save_frame",
+    "save_profile",
     "segment",
+    "select",
     "set_global_ocr_corrections",
+    "settle",
+    "teach_focus",
+    "type_text",
     "wait_for_match",
     "wait_for_motion",
     "wait_for_transition_to_end",

@@ -16,6 +16,7 @@ from . import (
     _match,
     _motion,
     _native,
+    _navigation,
     _ocr,
     _power,
     _trace,
@@ -74,6 +75,7 @@ class Device:
         if _current.stand_in:
             raise UITestError("a Page Object that is only being looked at cannot use the device")
         self._session = _native.Session(selection, _holder() if lease else None)
+        self._selection = {**selection, "folder": selection.get("folder") or os.getcwd()}
         self._last_keypress: _keys.Keypress | None = None
         _current.open_devices.append(self)
         if _current.on_open:
@@ -82,6 +84,10 @@ class Device:
     @property
     def name(self) -> str:
         return self._session.name
+
+    @functools.cached_property
+    def _mind(self) -> _native.Mind:
+        return _native.Mind(self._selection)
 
     @property
     def demo(self) -> DemoBox:
@@ -136,6 +142,14 @@ class Device:
     press_and_wait = _method(_transition.press_and_wait)
     wait_for_transition_to_end = _method(_transition.wait_for_transition_to_end)
     wait_until = _method(_wait_until.wait_until)
+    describe = _method(_navigation.describe)
+    settle = _method(_navigation.settle)
+    goto = _method(_navigation.goto)
+    select = _method(_navigation.select)
+    type_text = _method(_navigation.type_text)
+    learn_focus = _method(_navigation.learn_focus)
+    teach_focus = _method(_navigation.teach_focus)
+    save_profile = _method(_navigation.save_profile)
 
 
 def default_device() -> Device:

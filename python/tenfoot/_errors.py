@@ -12,6 +12,10 @@ class UITestError(Exception):
     """The test could not be carried out. `tenfoot run` exits with 2, as for any unexpected exception."""
 
 
+class NavigationFailed(AssertionError):
+    """What was asked for is not on the screen, or the focus could not be brought to it."""
+
+
 class NoVideo(Exception):
     """The capture card or its pipeline has failed. A box that sends no signal gives black frames instead."""
 
@@ -49,6 +53,7 @@ _BY_KIND: dict[str, type[Exception]] = {
     "file": OSError,
     "no_video": NoVideo,
     "remote": RemoteError,
+    "navigation": NavigationFailed,
     "power": PowerError,
     "busy": DeviceBusy,
 }

@@ -16,6 +16,7 @@ from typing import Any, Generic, TypeVar
 import tenfoot
 
 from . import _config, _native
+from ._errors import NavigationFailed
 from ._frame_object import FrameObject
 from ._geometry import Direction, Named, Region
 from ._images import Pixels
@@ -42,10 +43,6 @@ class Learning(Named):
     TEMPORARY = 1
     #: In the user's cache folder.
     PERSISTENT = 2
-
-
-class NavigationFailed(AssertionError):
-    """The item was not found."""
 
 
 @dataclass(frozen=True, eq=False)

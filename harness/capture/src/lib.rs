@@ -7,9 +7,9 @@ mod recorder;
 mod sample;
 mod store;
 mod supervisor;
+mod test_pattern;
 mod tuning;
 mod v4l2;
-mod test_pattern;
 mod video;
 mod xlib;
 

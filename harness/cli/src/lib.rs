@@ -14,7 +14,8 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use tenfoot_core::{Cancel, Error, Result, catch_panic};
 
 use commands::{
-    check, demo, doctor, init, ir, match_image, ocr, pages, pair, power, press, run, screenshot, serve,
+    check, demo, describe, doctor, init, ir, match_image, navigate, ocr, pages, pair, power, press, run,
+    screenshot, serve,
 };
 use output::Output;
 
@@ -57,6 +58,9 @@ enum Command {
     Screenshot(screenshot::Screenshot),
     Match(match_image::MatchImage),
     Ocr(ocr::Ocr),
+    Describe(describe::Describe),
+    Goto(navigate::Goto),
+    Type(navigate::Type),
     Power(power::Power),
     Pair(pair::Pair),
     Ir(ir::Ir),
@@ -84,13 +88,20 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, python: &Python) -> i
         Command::Screenshot(command) => (command.output, interruptible(|cancel| command.run(cancel))),
         Command::Match(command) => (command.output, interruptible(|cancel| command.run(cancel))),
         Command::Ocr(command) => (command.output, interruptible(|cancel| command.run(cancel))),
+        Command::Describe(command) => (command.output, interruptible(|cancel| command.run(cancel))),
+        Command::Goto(command) => (command.output, interruptible(|cancel| command.run(cancel))),
+        Command::Type(command) => (command.output, interruptible(|cancel| command.run(cancel))),
         Command::Power(command) => (command.output, interruptible(|cancel| command.run(cancel))),
         Command::Pair(command) => (text, catch_panic(|| command.run(python))),
         Command::Ir(command) => (command.output(), interruptible(|cancel| command.run(cancel))),
     };
     result.unwrap_or_else(|error| {
         output.error(&error);
-        if error == Error::Cancelled { INTERRUPTED } else { BROKEN }
+        match error {
+            Error::Cancelled => INTERRUPTED,
+            Error::Navigation { .. } => DEVICE_FAILED,
+            _ => BROKEN,
+        }
     })
 }
 

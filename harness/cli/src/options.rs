@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clap::Args;
 use serde::de::DeserializeOwned;
 use tenfoot_core::{Cancel, Error, Frame, Image, Result};
-use tenfoot_device::{Device, FrameQuery, Selection, VIDEO_PATIENCE};
+use tenfoot_device::{Device, FrameQuery, Selection, Session, VIDEO_PATIENCE};
 use tenfoot_vision::{files, pixels, with_channels};
 
 #[derive(Args)]
@@ -39,6 +39,13 @@ impl DeviceOptions {
 
     pub fn open(&self, cancel: &Cancel) -> Result<Box<dyn Device>> {
         self.selection().open(cancel)
+    }
+
+    /// It is leased if a `command` is named as its holder.
+    pub fn session(&self, command: Option<&str>, cancel: &Cancel) -> Result<Session> {
+        let device = self.open(cancel)?;
+        command.map(|command| device.lease(&holder(command), cancel)).transpose()?;
+        Session::new(device, Arc::default(), cancel)
     }
 
     pub fn frame(&self, cancel: &Cancel) -> Result<Frame> {

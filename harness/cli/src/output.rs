@@ -17,6 +17,11 @@ pub fn say(line: impl Display) {
     let _ = writeln!(stdout(), "{line}");
 }
 
+/// For the person at the terminal, rather than for a program that reads the output.
+pub fn note(line: impl Display) {
+    let _ = writeln!(stderr(), "{line}");
+}
+
 impl Output {
     pub fn report(self, value: &impl Serialize, text: impl Display) {
         match serde_json::to_string(value) {
@@ -29,6 +34,6 @@ impl Output {
         if self.json {
             say(serde_json::json!({"error": error.to_string()}));
         }
-        let _ = writeln!(stderr(), "tenfoot: {error}");
+        note(format!("tenfoot: {error}"));
     }
 }

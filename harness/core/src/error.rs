@@ -28,6 +28,9 @@ pub enum Error {
     Remote { remote: String, cause: String },
     #[error("power switch {switch}: {cause}")]
     Power { switch: String, cause: String },
+    /// The one error that is the device's failure: what was asked for is not on its screen.
+    #[error("{problem}")]
+    Navigation { problem: String },
     #[error("{device} is in use by {holder}")]
     Busy { device: String, holder: String },
     #[error("the lease on {device} has ended")]

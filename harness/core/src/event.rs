@@ -46,6 +46,16 @@ pub enum Happening {
         image: String,
         result: Match,
     },
+    /// A `goto`, a step of a `select`, or a `type` began.
+    Navigate {
+        action: String,
+        target: String,
+    },
+    /// What a screen was found to be.
+    Screen {
+        title: Option<String>,
+        focus: Option<String>,
+    },
     Ocr {
         region: Region,
         text: String,

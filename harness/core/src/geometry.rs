@@ -98,6 +98,18 @@ impl Region {
         Self::from_extents(x, y, across(self.right()).max(x + 1), down(self.bottom()).max(y + 1))
     }
 
+    pub fn centre(self) -> (i32, i32) {
+        (self.x + self.width / 2, self.y + self.height / 2)
+    }
+
+    pub fn holds(self, (x, y): (i32, i32)) -> bool {
+        (self.x..self.right()).contains(&x) && (self.y..self.bottom()).contains(&y)
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.union(other) == self
+    }
+
     pub fn dilate(self, by: i32) -> Self {
         Self::new(self.x - by, self.y - by, self.width + 2 * by, self.height + 2 * by)
     }

@@ -1,5 +1,8 @@
 //! Small text files that people write by hand.
 
+use std::fs::Permissions;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use crate::{Error, Result};
@@ -37,4 +40,18 @@ fn decode(path: &Path) -> Result<(String, bool)> {
     let bytes = std::fs::read(path).map_err(|cause| failed(&cause))?;
     let (text, _, broken) = encoding_rs::UTF_8.decode(&bytes);
     Ok((text.replace("\r\n", "\n").replace('\r', "\n"), broken))
+}
+
+/// Writes a file whole or not at all, keeping its permissions and any link to it.
+pub fn replace_file(path: &Path, text: &str) -> Result<()> {
+    let replace = || -> std::io::Result<()> {
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = path.with_file_name("");
+        std::fs::create_dir_all(&folder)?;
+        let permissions = path.metadata().map_or(Permissions::from_mode(0o666), |about| about.permissions());
+        let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    replace().map_err(|cause| Error::file(path, cause))
 }

@@ -56,7 +56,7 @@ impl Daemon {
     /// Serves until it is cancelled, then lets go of any key that is down.
     pub fn serve(self, stop: &Cancel) -> Result<()> {
         let Self { devices, guard, tcp, unix, registration } = self;
-        let router = server::router(&devices)?;
+        let router = server::router(&devices, tenfoot_navigate::server::routes())?;
         let guarded =
             router.clone().layer(axum::middleware::from_fn_with_state(Arc::new(guard), guard::check));
 

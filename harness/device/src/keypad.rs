@@ -1,6 +1,6 @@
 //! Who may press keys, when, and the promise that no key stays down after its holder has gone.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::fs::File;
 use std::time::{Duration, Instant};
 
@@ -10,9 +10,10 @@ use tenfoot_core::{Cancel, Error, Frame, Key, KeyAction, Result, clock, seconds}
 use tenfoot_remote::Remotes;
 
 use crate::config::DeviceConfig;
-use crate::{KeyRequest, Keypress, discovery, random_token};
+use crate::{KeyRequest, Keypress, RecentKey, discovery, random_token};
 
 const LONGEST_SECS: f64 = 60.0;
+const MOST_RECENT_KEYS: usize = 4;
 const LONGEST_HOLDER: usize = 200;
 
 /// Checks the length of a hold, or of the pause between keys.
@@ -30,6 +31,7 @@ pub struct Keypad {
     /// Held while a key is being sent or the lease changes hands. It holds when the last key ended.
     turn: Mutex<Option<Instant>>,
     state: Mutex<State>,
+    recent: Mutex<VecDeque<RecentKey>>,
 }
 
 #[derive(Default)]
@@ -52,11 +54,28 @@ impl Keypad {
             remotes,
             turn: None.into(),
             state: Mutex::default(),
+            recent: Mutex::default(),
         }
     }
 
     pub fn holder(&self) -> Option<String> {
         self.state.lock().lease.as_ref().map(|lease| lease.holder.clone())
+    }
+
+    pub fn recent(&self) -> Vec<RecentKey> {
+        self.recent.lock().iter().cloned().collect()
+    }
+
+    fn remember(&self, action: KeyAction, key: &Key, time: f64) {
+        let is_an_arrow = ["KEY_UP", "KEY_DOWN", "KEY_LEFT", "KEY_RIGHT"].iter().any(|arrow| key.is(arrow));
+        let mut recent = self.recent.lock();
+        if recent.len() == MOST_RECENT_KEYS {
+            recent.pop_front();
+        }
+        recent.push_back(RecentKey {
+            time,
+            arrow: (is_an_arrow && action == KeyAction::Press).then(|| key.clone()),
+        });
     }
 
     pub fn held(&self) -> Vec<Key> {
@@ -205,6 +224,7 @@ impl Keypad {
         let start_time = clock::now();
         let sent = self.transmit(action, &request.key, cancel);
         *turn = Some(Instant::now());
+        self.remember(action, &request.key, start_time);
         sent.map(|()| Keypress { key: request.key.clone(), start_time, end_time: clock::now(), frame_before })
     }
 

@@ -21,8 +21,8 @@ mod wire;
 
 pub use hardware::Hardware;
 pub use open::Selection;
-pub use port::{Device, Health, KeyRequest, Keypress, VIDEO_PATIENCE};
-pub use reading::read_text;
+pub use port::{Device, Health, KeyRequest, Keypress, RecentKey, VIDEO_PATIENCE};
+pub use reading::{prepare_reading, read_text};
 pub use recording::Recording;
 pub use session::Session;
 pub use tenfoot_capture::{Destination, FrameQuery, Pick, VideoStatus};

@@ -49,6 +49,7 @@ impl Device for Local {
             video: capture.health(),
             holder: keypad.holder(),
             held_keys: keypad.held(),
+            recent_keys: keypad.recent(),
             time: clock::now(),
         })
     }

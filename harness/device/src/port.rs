@@ -56,8 +56,18 @@ pub struct Health {
     /// Who has the lease.
     pub holder: Option<String>,
     pub held_keys: Vec<Key>,
+    /// The last few, oldest first.
+    pub recent_keys: Vec<RecentKey>,
     /// The device's clock, in seconds since the epoch.
     pub time: f64,
+}
+
+/// A key that was sent, from which anyone who looks can learn how the focus moves.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct RecentKey {
+    pub time: f64,
+    /// Null for any other key, since that may be part of a PIN.
+    pub arrow: Option<Key>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -60,6 +60,12 @@ pub fn read_text(
     parameters: &OcrParameters,
     cancel: &Cancel,
 ) -> Result<Reading> {
+    prepare_reading(parameters, cancel)?;
+    ocr::read(frame, region, parameters)
+}
+
+/// Fetches whatever models these parameters need and this machine lacks.
+pub fn prepare_reading(parameters: &OcrParameters, cancel: &Cancel) -> Result<()> {
     if let Some(folder) = parameters.paddle_models.as_ref().filter(|folder| **folder == usual_models()) {
         let hub = variable("HF_ENDPOINT").unwrap_or(HUB.into());
         for file in &FILES {
@@ -78,7 +84,7 @@ pub fn read_text(
             }
         }
     }
-    ocr::read(frame, region, parameters)
+    Ok(())
 }
 
 /// The file appears whole and checked, or not at all.

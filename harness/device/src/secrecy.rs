@@ -52,8 +52,8 @@ impl Secrecy {
         }
         // A PIN is typed key by key, so once there are secrets any digit or letter may be part of one.
         if let Happening::Key { key, .. } = &mut event.what
-            && (key.as_str().trim_start_matches("KEY_").chars().count() == 1
-                || key.as_str().starts_with("Lit_"))
+            && (key.as_str().rsplit('_').next().is_some_and(|last| last.chars().count() == 1)
+                || key.as_str().to_lowercase().starts_with("lit_"))
         {
             *key = MASK.parse()?;
         }

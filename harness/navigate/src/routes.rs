@@ -38,12 +38,35 @@ impl Routes {
         for (from, key, to) in moves {
             landings.entry((*from, key)).or_default().push(*to);
         }
-        let mut graph = DiGraphMap::<usize, Step>::new();
-        for (from, key, to) in moves {
+        let step = |(from, key, to): &Move| {
             let landings = landings[&(*from, key.as_str())].clone();
-            let cost = if landings.len() > 1 { UNCERTAIN_COST } else { 1 };
-            if graph.edge_weight(*from, *to).is_none_or(|other| cost < other.cost) {
-                graph.add_edge(*from, *to, Step { key: key.clone(), landings, cost });
+            (
+                *from,
+                *to,
+                Step {
+                    key: key.clone(),
+                    cost: if landings.len() > 1 { UNCERTAIN_COST } else { 1 },
+                    landings,
+                },
+            )
+        };
+        Self::of_steps(moves.iter().map(step))
+    }
+
+    /// From moves that each lead to one place, at a cost.
+    pub fn weighted(moves: impl IntoIterator<Item = (Move, u32)>) -> Self {
+        Self::of_steps(
+            moves
+                .into_iter()
+                .map(|((from, key, to), cost)| (from, to, Step { key, landings: vec![to], cost })),
+        )
+    }
+
+    fn of_steps(steps: impl Iterator<Item = (usize, usize, Step)>) -> Self {
+        let mut graph = DiGraphMap::<usize, Step>::new();
+        for (from, to, step) in steps {
+            if graph.edge_weight(from, to).is_none_or(|other| step.cost < other.cost) {
+                graph.add_edge(from, to, step);
             }
         }
         Self { graph }

@@ -1,5 +1,6 @@
 //! Pixels in, facts out. This crate knows nothing of devices, GStreamer or Python.
 
+pub mod components;
 mod convert;
 mod cv;
 pub mod diff;
@@ -15,6 +16,6 @@ pub use convert::{pixels, resize, with_channels};
 /// the closure `#[inline(always)]`. The `FnOnce` bound matters: any other closure is called through a shim
 /// that is not inlined.
 #[inline(always)]
-fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }

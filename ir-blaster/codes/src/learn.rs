@@ -1,11 +1,10 @@
 //! From what a receiver saw to a line of a key list.
 
 use std::fmt::{self, Display};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use irp::{Decoder, InfraredData, Options, Pronto};
-use tenfoot_core::{Error, Key, Result, read_text_file};
+use tenfoot_core::{Error, Key, Result, read_text_file, replace_file};
 
 use crate::codes::is_foreign;
 use crate::key_list;
@@ -146,7 +145,7 @@ impl Notebook {
         }
         let text = if path.exists() { read_text_file(path)? } else { String::new() };
         key_list::read(path, &text)?;
-        Ok(Self { path: path.canonicalize().unwrap_or(path.into()), text })
+        Ok(Self { path: path.into(), text })
     }
 
     /// Whether a key list can hold a key of this name.
@@ -167,17 +166,7 @@ impl Notebook {
         let line = format!("{key}: {code}");
         lines.splice(place, [line.as_str()]);
         let text = lines.join("\n") + "\n";
-
-        let save = || -> std::io::Result<()> {
-            let permissions = self.path.metadata().map(|about| about.permissions());
-            let usual = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-            let folder = std::path::absolute(&self.path)?.with_file_name("");
-            let mut file =
-                tempfile::Builder::new().permissions(permissions.unwrap_or(usual)).tempfile_in(folder)?;
-            file.write_all(text.as_bytes())?;
-            file.persist(&self.path).map(drop).map_err(|failure| failure.error)
-        };
-        save().map_err(|cause| Error::file(&self.path, cause))?;
+        replace_file(&self.path, &text)?;
         self.text = text;
         Ok(())
     }

@@ -1,4 +1,4 @@
-use std::io::{Write, stderr};
+use std::io::{IsTerminal, stderr};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use tenfoot_core::{Cancel, Error, Key, Result, seconds};
 use tenfoot_ir::{Codes, Learned, Notebook, USUAL_CARRIER_HZ};
 use tenfoot_remote::Receiver;
 
-use crate::output::{Output, say};
+use crate::output::{Output, note, say};
 
 /// Look into infrared code files, and record new ones.
 #[derive(Args)]
@@ -40,10 +40,6 @@ impl Ir {
         }
         .map(|()| 0)
     }
-}
-
-fn note(text: impl std::fmt::Display) {
-    let _ = writeln!(stderr(), "{text}");
 }
 
 #[derive(Args)]
@@ -95,7 +91,7 @@ impl Encode {
         });
         self.file.output.report(&facts, lines.collect::<Vec<_>>().join("\n"));
         // Whoever compares the output with irsimsend's is not reading notes.
-        if !std::io::IsTerminal::is_terminal(&stderr()) {
+        if !stderr().is_terminal() {
             return Ok(());
         }
         if let [chosen, others @ ..] = &codes.rivals(&self.key)[..] {

@@ -1,9 +1,11 @@
 pub mod check;
 pub mod demo;
+pub mod describe;
 pub mod doctor;
 pub mod init;
 pub mod ir;
 pub mod match_image;
+pub mod navigate;
 pub mod ocr;
 pub mod pages;
 pub mod pair;

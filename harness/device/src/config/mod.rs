@@ -117,7 +117,7 @@ impl Config {
     }
 
     pub fn settings(&self, device: Option<&str>) -> Result<Settings> {
-        Settings::read(&self.layers(device)?)
+        Settings::read(&self.layers(device)?, self.root.as_ref().unwrap_or(&self.folder))
     }
 
     /// Every name that has settings, whether or not they include a video source.
@@ -149,7 +149,7 @@ impl Config {
     /// `None` if nothing says where its picture comes from.
     pub fn device(&self, name: &str, video: Option<&str>) -> Result<Option<DeviceConfig>> {
         let layers = self.layers(Some(name))?;
-        let settings = Settings::read(&layers)?;
+        let settings = self.settings(Some(name))?;
         let get = |section, key| layers.get(section, key).filter(|value| !value.is_empty());
         let known = name == UNNAMED || self.farm.contains_key(name);
         let mut device = match self.written.get(name) {

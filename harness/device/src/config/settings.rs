@@ -60,7 +60,15 @@ pub const KNOWN: &[(&str, &[(&str, &str)])] = &[
     ("press", &[("interpress_delay_secs", "0.3")]),
     ("press_until_match", &[("interval_secs", "3"), ("max_presses", "10")]),
     ("run", &[("save_video", "")]),
-    ("test_pack", &[("stbt_version", ""), ("default_remote_control", ""), ("failure_exceptions", "")]),
+    (
+        "test_pack",
+        &[
+            ("stbt_version", ""),
+            ("default_remote_control", ""),
+            ("failure_exceptions", ""),
+            ("profile", "tenfoot-profile.json"),
+        ],
+    ),
 ];
 
 #[derive(Debug, Clone, Serialize)]
@@ -80,6 +88,8 @@ pub struct Settings {
     pub press_until_match_max_presses: u32,
     /// Exceptions, by name, that mean that the device failed.
     pub failure_exceptions: Vec<String>,
+    /// The file that says how the interface shows its focus.
+    pub profile: PathBuf,
 }
 
 pub fn defaults() -> Layers {
@@ -93,7 +103,7 @@ pub fn defaults() -> Layers {
 }
 
 impl Settings {
-    pub fn read(layers: &Layers) -> Result<Self> {
+    pub fn read(layers: &Layers, pack: &Path) -> Result<Self> {
         let stbt_version = layers.typed("test_pack", "stbt_version", version)?;
         let gray_motion = stbt_version.is_some_and(|version| version < COLOR_MOTION_VERSION);
         let motion_key =
@@ -138,6 +148,7 @@ impl Settings {
                 "max_presses",
                 within(0..=1_000_000),
             )?,
+            profile: pack.join(layers.get("test_pack", "profile").unwrap_or_default()),
             failure_exceptions: exceptions.replace(',', " ").split_whitespace().map(str::to_owned).collect(),
         })
     }

@@ -17,6 +17,7 @@ use utoipa::openapi::{self, Content, Ref, RefOr, ResponseBuilder};
 use utoipa::{IntoParams, IntoResponses};
 
 use super::{Rig, Served};
+use crate::config::Settings;
 use crate::local::Local;
 use crate::wire::{API, ErrorBody, LEASE_HEADER, MEMORY_HEADER, WireFrame};
 
@@ -32,6 +33,7 @@ impl From<Error> for Failure {
             Error::Unknown(_) | Error::Invalid { .. } | Error::Unsupported { .. } | Error::Ocr { .. } => {
                 StatusCode::BAD_REQUEST
             }
+            Error::Navigation { .. } => StatusCode::UNPROCESSABLE_ENTITY,
             Error::Unauthorized => StatusCode::UNAUTHORIZED,
             Error::Forbidden { .. } => StatusCode::FORBIDDEN,
             Error::Busy { .. } | Error::LeaseEnded { .. } => StatusCode::CONFLICT,
@@ -78,7 +80,7 @@ pub struct DevicePath {
 
 /// The device in the path, as this caller may use it.
 pub struct Call {
-    pub served: Arc<Served>,
+    pub(super) served: Arc<Served>,
     pub device: Local,
     shares_memory: bool,
     processors: Arc<Semaphore>,
@@ -116,6 +118,10 @@ impl Call {
         Ok(done.map_err(Error::internal)??)
     }
 
+    pub fn settings(&self) -> &Settings {
+        &self.served.settings
+    }
+
     /// Waits for a free processor; only for use inside `run`.
     pub fn compute<T>(&self, cancel: &Cancel, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let _turn = tokio::runtime::Handle::current().block_on(self.processors.acquire());
@@ -123,7 +129,7 @@ impl Call {
         work()
     }
 
-    pub fn pack(&self, frame: Frame) -> Result<WireFrame> {
+    pub(super) fn pack(&self, frame: Frame) -> Result<WireFrame> {
         let ticket = self.shares_memory.then(|| self.served.memory.write(frame.picture())).transpose()?;
         Ok(WireFrame::new(&frame, ticket))
     }

@@ -19,7 +19,7 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-pub use call::Failure;
+pub use call::{Body, Call, DevicePath, Failure, Reply};
 
 use crate::Hardware;
 use crate::config::Settings;
@@ -35,7 +35,10 @@ struct Served {
     memory: Writer,
 }
 
-struct Rig {
+/// Routes that another crate adds.
+pub type Routes = OpenApiRouter<Arc<Rig>>;
+
+pub struct Rig {
     devices: BTreeMap<String, Arc<Served>>,
     /// Matching, reading and encoding take turns, so that a burst cannot starve the capture.
     processors: Arc<Semaphore>,
@@ -49,7 +52,7 @@ struct Rig {
 )]
 struct Api;
 
-pub fn router(devices: &[(Arc<Hardware>, Settings)]) -> Result<Router> {
+pub fn router(devices: &[(Arc<Hardware>, Settings)], more: Routes) -> Result<Router> {
     let serve = |(hardware, settings): &(Arc<Hardware>, Settings)| {
         Ok((
             hardware.name.clone(),
@@ -66,7 +69,7 @@ pub fn router(devices: &[(Arc<Hardware>, Settings)]) -> Result<Router> {
         processors: Semaphore::new(processors).into(),
     };
 
-    let routes = OpenApiRouter::new()
+    let routes = more
         .routes(routes!(status::health))
         .routes(routes!(status::devices))
         .routes(routes!(status::device))

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::ops::RangeInclusive;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tenfoot_core::{Image, Region, Result, Size, View};
 
@@ -9,7 +10,7 @@ use super::ink::Ink;
 use super::layout::Phrase;
 use super::lines::{self, Line};
 use super::tesseract::Engine;
-use super::{Word, memory};
+use super::{OcrParameters, Word, memory, pool};
 use crate::{resize, with_channels};
 
 /// Larger text is sought in a picture that is smaller by this factor, and so on.
@@ -18,6 +19,7 @@ const SMALL_LETTERS: RangeInclusive<i32> = 5..=72;
 const LARGE_LETTERS: RangeInclusive<i32> = 9..=72;
 /// More candidates than any screen has lines. Past this, the least like text are left out.
 const MOST_LINES: usize = 2000;
+const WORTH_A_THREAD: usize = 6;
 /// Steps of Tesseract's confidence, of 100. The less a line looks like writing, the more is asked of it.
 const LEAST_CONFIDENCE: f32 = 30.0;
 const DOUBTFUL: f32 = 60.0;
@@ -46,8 +48,40 @@ pub fn read(area: View, reader: &mut Reader) -> Result<Vec<Phrase>> {
     Ok(phrases)
 }
 
-fn read_plane(mut plane: Image, reader: &mut Reader) -> Result<Vec<Phrase>> {
-    let (whole, mut inks) = (plane.size(), Vec::new());
+/// For any part of a screen, where no line is more likely to be text than another.
+pub fn read_screen(area: View, parameters: &OcrParameters, settings: u64) -> Result<Vec<Phrase>> {
+    let inks = inks(with_channels(area, 1)?)?;
+    let candidates = candidates(&inks, area.size());
+    let with_reader = |work: &mut dyn FnMut(&mut Reader) -> Result<Vec<Phrase>>| {
+        pool::with_engine(parameters, |engine| work(&mut Reader { engine, settings, has_whitelist: false }))
+    };
+    // Readings are remembered, so two threads can take turns at the lines that are sure to be wanted.
+    let likely: Vec<_> =
+        candidates.iter().take(MOST_LINES).filter(|(_, line)| line.looks_written()).collect();
+    let next = AtomicUsize::new(0);
+    let mut read_ahead = |reader: &mut Reader| {
+        while let Some((ink, line)) = likely.get(next.fetch_add(1, Ordering::Relaxed)) {
+            read_line(ink, line, false, reader)?;
+        }
+        Ok(Vec::new())
+    };
+    if likely.len() >= WORTH_A_THREAD {
+        std::thread::scope(|threads| {
+            threads.spawn(move || with_reader(&mut read_ahead));
+            with_reader(&mut { read_ahead })
+        })?;
+    }
+    with_reader(&mut |reader| read_candidates(&candidates, area.size(), false, reader))
+}
+
+fn read_plane(plane: Image, reader: &mut Reader) -> Result<Vec<Phrase>> {
+    let whole = plane.size();
+    read_candidates(&candidates(&inks(plane)?, whole), whole, true, reader)
+}
+
+/// Light and dark ink at each scale, with the heights of the letters to seek in it.
+fn inks(mut plane: Image) -> Result<Vec<(Ink, RangeInclusive<i32>)>> {
+    let mut inks = Vec::new();
     for level in 0.. {
         let Size { width, height } = plane.size();
         let smaller = (width.min(height) / STEP > *LARGE_LETTERS.start() as usize)
@@ -59,6 +93,11 @@ fn read_plane(mut plane: Image, reader: &mut Reader) -> Result<Vec<Phrase>> {
         let Some(smaller) = smaller else { break };
         plane = smaller;
     }
+    Ok(inks)
+}
+
+/// The most like text come first.
+fn candidates(inks: &[(Ink, RangeInclusive<i32>)], whole: Size) -> Vec<(&Ink, Line)> {
     let mut candidates: Vec<(&Ink, Line)> = inks
         .iter()
         .flat_map(|(ink, heights)| lines::find(ink, heights.clone()).into_iter().map(move |line| (ink, line)))
@@ -66,21 +105,30 @@ fn read_plane(mut plane: Image, reader: &mut Reader) -> Result<Vec<Phrase>> {
     candidates.sort_by_cached_key(|(ink, line)| {
         Reverse((line.weight(), line.region.height as usize * whole.width / ink.lift.size().width))
     });
+    candidates
+}
 
+/// `is_aimed` says that a test chose the area, and so expects a line that fills it to be text.
+fn read_candidates(
+    candidates: &[(&Ink, Line)],
+    whole: Size,
+    is_aimed: bool,
+    reader: &mut Reader,
+) -> Result<Vec<Phrase>> {
     let (mut phrases, mut strongest) = (Vec::<Phrase>::new(), 0);
-    for (ink, line) in candidates.into_iter().take(MOST_LINES) {
+    for (ink, line) in candidates.iter().take(MOST_LINES) {
         let in_area = |region: Region| region.mapped(ink.lift.size().region(), whole.region());
         let region = in_area(line.region);
         let rivals: Vec<_> = phrases.iter().filter(|phrase| mostly_shared(phrase.region, region)).collect();
         let is_alone = rivals.len() == phrases.len();
-        let is_the_subject = is_alone && 5 * region.height as usize >= whole.height;
+        let is_the_subject = is_aimed && is_alone && 5 * region.height as usize >= whole.height;
         // Beside other text, a lone sign at the edge is part of something that the region cut through.
         let is_offcut = !is_alone && !line.looks_written() && touches_edge(line.region, ink);
         let is_settled = rivals.iter().any(|rival| !is_the_subject || confidence(&rival.words) >= SURE);
         if is_offcut || is_settled || (line.is_lone_bar() && !is_the_subject) {
             continue;
         }
-        let mut words = read_line(ink, &line, is_the_subject, reader)?;
+        let mut words = read_line(ink, line, is_the_subject, reader)?;
         let is_faint_guess = line.contrast < strongest / 3 && confidence(&words) < SURE;
         let beats = |rival: &&Phrase| {
             confidence(&words) > confidence(&rival.words) && letters(&words) >= letters(&rival.words)

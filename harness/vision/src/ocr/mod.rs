@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use tenfoot_core::{Error, Image, Region, Result, View};
 use utoipa::ToSchema;
 
+pub use layout::Phrase;
 pub use memory::forget_readings;
 pub use tesseract::languages;
 
@@ -81,20 +82,50 @@ pub struct Word {
     pub confidence: f32,
 }
 
+impl Word {
+    /// Finishes a word that was read in this part of a frame.
+    fn place_in(&mut self, region: Region) {
+        (self.text, self.region) = (plain(&self.text), self.region.translate(region.x, region.y));
+    }
+}
+
 /// Reads the text in `region` of a frame, or in all of it.
 pub fn read(frame: View, region: Option<Region>, parameters: &OcrParameters) -> Result<Reading> {
     if parameters.mode > 13 || parameters.engine > 3 {
         return Err(Error::invalid("the OCR mode must be 0 to 13, and the engine 0 to 3"));
     }
     let region = Region::within(region, frame.size())?;
-    let (area, settings) =
-        (frame.crop(region)?, xxhash_rust::xxh3::xxh3_64(format!("{parameters:?}").as_bytes()));
+    let (area, settings) = (frame.crop(region)?, settings_hash(parameters));
     let mut reading =
         memory::recall(area, settings.rotate_left(32), || read_area(area, parameters, settings))?;
-    for word in &mut reading.words {
-        (word.text, word.region) = (plain(&word.text), word.region.translate(region.x, region.y));
-    }
+    reading.words.iter_mut().for_each(|word| word.place_in(region));
     Ok(Reading { text: plain(reading.text.trim()), ..reading })
+}
+
+/// Each run of text in a part of a screen, which may have none.
+pub fn phrases(frame: View, region: Region, parameters: &OcrParameters) -> Result<Vec<Phrase>> {
+    let (area, settings) = (frame.crop(region)?, settings_hash(parameters));
+    let mut phrases = match &parameters.paddle_models {
+        Some(folder) => paddle::read(area, folder, parameters, settings)?,
+        None => by_lines::read_screen(area, &upright(parameters), settings)?,
+    };
+    for phrase in &mut phrases {
+        phrase.region = phrase.region.translate(region.x, region.y);
+        phrase.words.iter_mut().for_each(|word| word.place_in(region));
+    }
+    Ok(phrases)
+}
+
+fn settings_hash(parameters: &OcrParameters) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(format!("{parameters:?}").as_bytes())
+}
+
+/// Each line is drawn dark on light, so trying its inverse would only cost time.
+fn upright(parameters: &OcrParameters) -> OcrParameters {
+    OcrParameters {
+        tesseract_config: [("tessedit_do_invert".into(), "0".into())].into(),
+        ..parameters.clone()
+    }
 }
 
 fn read_area(area: View, parameters: &OcrParameters, settings: u64) -> Result<Reading> {
@@ -117,17 +148,13 @@ fn read_area(area: View, parameters: &OcrParameters, settings: u64) -> Result<Re
         parameters.text_color.is_some() || !parameters.upsample || !parameters.tesseract_config.is_empty();
     // The engine starts even for a blank page, so that a wrong setting fails whatever is on screen.
     match layout.filter(|_| !hinted) {
-        Some(layout) => {
-            // Each line is drawn dark on light, so trying its inverse would only cost time.
-            let upright = [("tessedit_do_invert".into(), "0".into())].into();
-            pool::with_engine(&OcrParameters { tesseract_config: upright, ..parameters.clone() }, |engine| {
-                let has_whitelist = parameters.char_whitelist.is_some();
-                Ok(layout::arrange(
-                    by_lines::read(area, &mut Reader { engine, settings, has_whitelist })?,
-                    layout,
-                ))
-            })
-        }
+        Some(layout) => pool::with_engine(&upright(parameters), |engine| {
+            let has_whitelist = parameters.char_whitelist.is_some();
+            Ok(layout::arrange(
+                by_lines::read(area, &mut Reader { engine, settings, has_whitelist })?,
+                layout,
+            ))
+        }),
         None => pool::with_engine(parameters, |engine| {
             let Some(page) = prepare::page(area, parameters)? else { return Ok(Reading::default()) };
             let mut reading = engine.read(&page, parameters.mode)?;

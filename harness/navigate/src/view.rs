@@ -1,0 +1,89 @@
+//! One look at the screen, and how it compares with another.
+
+use std::sync::Arc;
+
+use tenfoot_core::{Frame, Result};
+use tenfoot_screen::changes::{changed_cells, patches};
+use tenfoot_screen::{Direction, Element, Focus, Screen, Sight, label};
+
+/// A sight, and where its focus is.
+#[derive(Clone)]
+pub(crate) struct View {
+    pub sight: Arc<Sight>,
+    pub focus: Option<Focus>,
+    pub frame: Frame,
+}
+
+impl View {
+    pub fn focused(&self) -> Option<&Element> {
+        self.focus.map(|focus| &self.sight.elements[focus.index])
+    }
+
+    pub fn describe(&self) -> Screen {
+        self.sight.describe(self.focus, self.frame.signal)
+    }
+
+    /// The share of another view's words that are in the same place in this one.
+    pub fn keeps(&self, other: &Self) -> f32 {
+        let worded = || {
+            other
+                .sight
+                .elements
+                .iter()
+                .filter(|element| element.label.as_ref().is_some_and(|label| label.letters() > 1))
+        };
+        let stayed = |old: &&Element| {
+            self.sight.elements.iter().any(|new| {
+                new.anchor().dilate(4).holds(old.anchor().centre())
+                    && label::same_reading(&new.text(), &old.text())
+            })
+        };
+        (worded().filter(stayed).count() as f32 + 0.01) / (worded().count() as f32 + 0.01)
+    }
+
+    /// A label that scrolls or changes in place is still the same item, unless the list around it has moved.
+    pub fn has_focus_of(&self, earlier: &Self) -> bool {
+        let (Some(focus), Some(now), Some(then)) = (self.focus, self.focused(), earlier.focused()) else {
+            return self.focus.is_none() && earlier.focus.is_none();
+        };
+        let in_place =
+            now.region.dilate(4).contains(then.region) && then.region.dilate(4).contains(now.region);
+        let peers = || {
+            Direction::ALL.into_iter().filter_map(|direction| {
+                Some((direction, earlier.sight.layout.next(earlier.focus?.index, direction)?))
+            })
+        };
+        let has_same_peers = peers().all(|(direction, old)| {
+            self.sight.layout.next(focus.index, direction).is_some_and(|new| {
+                label::same_reading(&self.sight.elements[new].text(), &earlier.sight.elements[old].text())
+            })
+        });
+        self.sight.counterpart(then) == Some(focus.index)
+            && (in_place || !now.text().is_empty() || has_same_peers)
+            || (in_place && has_same_peers && peers().count() > 0)
+    }
+
+    pub fn says_the_same_as(&self, earlier: &Self) -> bool {
+        self.has_focus_of(earlier)
+            && self
+                .focused()
+                .map(|now| now.region.centre())
+                .zip(earlier.focused())
+                .is_none_or(|(now, then)| then.region.dilate(-then.region.height / 2 + 4).holds(now))
+            && self.keeps(earlier) >= 0.7
+            && earlier.keeps(self) >= 0.7
+    }
+
+    /// Whether the focused element itself looks different, as when a slider has moved.
+    pub fn has_altered(&self, earlier: &Self) -> Result<bool> {
+        let changes = patches(&changed_cells(earlier.sight.picture.view(), self.sight.picture.view()))?;
+        Ok(changes.iter().any(|change| {
+            earlier.focused().is_none_or(|focused| {
+                let row = focused.region;
+                change.y < row.bottom()
+                    && change.bottom() > row.y
+                    && (focused.shape.is_none() || change.intersect(row).is_some())
+            })
+        }))
+    }
+}

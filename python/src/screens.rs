@@ -1,0 +1,81 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pyo3::prelude::*;
+use serde::Deserialize;
+use tenfoot_core::{Image, Region};
+use tenfoot_device::Selection;
+use tenfoot_navigate::{Described, Expectation, Pilot};
+use tenfoot_vision::with_channels;
+
+use crate::arrays::Pixels;
+use crate::bridge::{Data, OrRaise, blocking, to_python};
+use crate::device::Session;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Errand {
+    Describe,
+    Settle,
+    Learn,
+    Goto(String),
+    Select(Vec<String>),
+    Type { text: String, clear: bool },
+    Expect(Expectation),
+}
+
+#[pyclass(frozen)]
+pub struct Mind(Mutex<tenfoot_navigate::Mind>);
+
+fn bgr(py: Python, frame: Pixels) -> PyResult<Arc<Image>> {
+    frame.view().and_then(|view| with_channels(view, 3)).map(Arc::new).or_raise(py)
+}
+
+#[pymethods]
+impl Mind {
+    #[new]
+    fn new(py: Python, selection: Data<Selection>) -> PyResult<Self> {
+        blocking(py, |cancel| tenfoot_navigate::Mind::new(&selection.0.settings()?, cancel))
+            .map(|mind| Self(mind.into()))
+    }
+
+    /// Returns the screen as it is afterwards.
+    fn run(
+        &self,
+        py: Python,
+        session: &Session,
+        errand: Data<Errand>,
+        timeout_secs: f64,
+        source: Option<String>,
+    ) -> PyResult<Py<PyAny>> {
+        let screen = session.with(py, |session, cancel| {
+            let mind = &mut self.0.lock();
+            let mut pilot = Pilot::new(session, mind, timeout_secs, source, cancel)?;
+            match &errand.0 {
+                Errand::Describe => pilot.describe(),
+                Errand::Settle => pilot.settle(),
+                Errand::Learn => pilot.learn(),
+                Errand::Goto(label) => pilot.goto(label),
+                Errand::Select(path) => pilot.select(path),
+                Errand::Type { text, clear } => pilot.type_text(text, *clear),
+                Errand::Expect(expectation) => pilot.expect(expectation),
+            }
+        })?;
+        to_python(py, &Described::from(screen))
+    }
+
+    fn describe(&self, py: Python, frame: Pixels, has_signal: bool) -> PyResult<Py<PyAny>> {
+        let frame = bgr(py, frame)?;
+        to_python(py, &Described::from(blocking(py, |_| self.0.lock().describe(frame, has_signal))?))
+    }
+
+    fn teach(&self, py: Python, frame: Pixels, region: Data<Region>) -> PyResult<()> {
+        let frame = bgr(py, frame)?;
+        blocking(py, |_| self.0.lock().teach(frame, region.0))
+    }
+
+    fn save_profile(&self, py: Python, path: Option<PathBuf>) -> PyResult<PathBuf> {
+        blocking(py, |_| self.0.lock().save_profile(path))
+    }
+}
