@@ -55,7 +55,7 @@ test-full: test ## Run the slow tests as well
 	scripts/unpack-kernel target/kernel
 	$(BIN)/pytest -m slow
 
-bench: peers ## Measure speed
+bench: peers ## Measure speed and accuracy
 	$(BIN)/python benchmarks/run.py $(BENCH)
 
 wheel: setup ## Build a wheel in dist/

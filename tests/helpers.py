@@ -50,6 +50,25 @@ def text_image(text, size=(640, 80), color="white", background="#203040", at=(20
     return numpy.asarray(image)[:, :, ::-1].copy()
 
 
+def menu(labels, focused, style, dark=True, size=(1280, 720), left=120):
+    """A list that the demo box did not draw."""
+    paper, ink = ("#1b2430", "#c9ced6") if dark else ("#f4f1ea", "#30343a")
+    image = PIL.Image.new("RGB", (1280, 720), paper)
+    draw, font = PIL.ImageDraw.Draw(image), PIL.ImageFont.load_default
+    draw.text((60, 30), "Main menu", fill=ink, font=font(40))
+    for index, label in enumerate(labels):
+        box, color = (left, 140 + 70 * index, left + 420, 196 + 70 * index), ink
+        if index == focused and style == "fill":
+            draw.rounded_rectangle(box, 8, fill="#b3382c")
+            color = "white"
+        elif index == focused and style == "outline":
+            draw.rounded_rectangle(box, 8, outline="#e09a00", width=4)
+        elif index == focused:
+            color = "#2ee06f" if dark else "#c2185b"
+        draw.text((left + 24, box[1] + 12), label, fill=color, font=font(27))
+    return numpy.asarray(image.resize(size, PIL.Image.LANCZOS))[:, :, ::-1].copy()
+
+
 def noise(seed, height, width, channels=3):
     return numpy.random.default_rng(seed).integers(0, 256, (height, width, channels), dtype=numpy.uint8)
 

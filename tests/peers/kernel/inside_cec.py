@@ -79,25 +79,21 @@ def test_a_press_is_one_message_and_its_release(uri, adapter, role, route):
 
 def test_keys_have_the_standards_codes():
     names = {
-
-            "KEY_OK": "select",
-            "KEY_DOWN": "down",
-            "KEY_LEFT": "left",
-            "KEY_RIGHT": "right",
-            "KEY_BACK": "back"
-        ,
-
-            "KEY_HOME": "device-root-menu",
-            "KEY_7": "number-7",
-            "KEY_CHANNELUP": "channel-up",
-            "KEY_MUTE": "mute"
-        ,
-
-            "KEY_EPG": "electronic-program-guide",
-            "KEY_PLAYPAUSE": "pause-play-function",
-            "KEY_RED": "f2-red"
-        ,
-        "KEY_POWERON": "power-on-function", "KEY_INFO": "display-information", "0x45": "stop",
+        "KEY_OK": "select",
+        "KEY_DOWN": "down",
+        "KEY_LEFT": "left",
+        "KEY_RIGHT": "right",
+        "KEY_BACK": "back",
+        "KEY_HOME": "device-root-menu",
+        "KEY_7": "number-7",
+        "KEY_CHANNELUP": "channel-up",
+        "KEY_MUTE": "mute",
+        "KEY_EPG": "electronic-program-guide",
+        "KEY_PLAYPAUSE": "pause-play-function",
+        "KEY_RED": "f2-red",
+        "KEY_POWERON": "power-on-function",
+        "KEY_INFO": "display-information",
+        "0x45": "stop",
     }
     with listening() as received, remote() as box:
         for key in names:

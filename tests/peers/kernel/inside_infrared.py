@@ -21,27 +21,23 @@ KEYMAPS = Path("/lib/udev/rc_keymaps")
 SET_REC_MODE, MODE_SCANCODE, TOGGLE, REPEAT = 0x40046912, 8, 1, 2
 SCANCODE = struct.Struct("QHHIQ")
 PROTOCOL_NUMBERS = {
-
-        "rc5": 2,
-        "rc5x_20": 3,
-        "rc5_sz": 4,
-        "jvc": 5,
-        "sony12": 6,
-        "sony15": 7,
-        "sony20": 8,
-        "nec": 9,
-        "necx": 10
-    ,
-
-        "nec32": 11,
-        "sanyo": 12,
-        "rc6_0": 15,
-        "rc6_6a_20": 16,
-        "rc6_6a_24": 17,
-        "rc6_6a_32": 18,
-        "rc6_mce": 19,
-        "sharp": 20
-    ,
+    "rc5": 2,
+    "rc5x_20": 3,
+    "rc5_sz": 4,
+    "jvc": 5,
+    "sony12": 6,
+    "sony15": 7,
+    "sony20": 8,
+    "nec": 9,
+    "necx": 10,
+    "nec32": 11,
+    "sanyo": 12,
+    "rc6_0": 15,
+    "rc6_6a_20": 16,
+    "rc6_6a_24": 17,
+    "rc6_6a_32": 18,
+    "rc6_mce": 19,
+    "sharp": 20,
 }
 # For each variant: its family, a lopsided scancode, and ones near the ends of its range.
 VARIANTS = {
