@@ -128,6 +128,14 @@ screens:
           - {label: Subtitles, toggle: false}
           - {label: Subtitle style, open: subtitle-style}
           - {label: Audio description, toggle: false}
+          - {label: Screen reader, open: screen-reader}
+  screen-reader:
+    title: Screen reader
+    rows:
+      - style: list
+        items:
+          - {label: Read menus aloud, toggle: false}
+          - {label: Speech rate, slider: 4}
 
   subtitle-style:
     title: Subtitle style

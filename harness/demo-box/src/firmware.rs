@@ -1,9 +1,10 @@
 //! The screens as data, read from `firmware/*.yaml`.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::{Deserialize, Deserializer};
-use tenfoot_core::{Error, Result};
+use tenfoot_core::{Error, Result, read_text_file};
 
 /// Each release is laid over those before it.
 const RELEASES: [&str; 2] = [include_str!("../firmware/1.yaml"), include_str!("../firmware/2.yaml")];
@@ -26,6 +27,12 @@ pub struct Screen {
     pub poster: bool,
     pub player: bool,
     pub keyboard: Option<Keyboard>,
+    /// The screen that Back opens, in place of the one before. Its own name makes it a dead end.
+    pub back: Option<String>,
+    /// Words on a coloured panel, which cannot take the focus.
+    pub banner: Option<String>,
+    /// The digits that lead from it, and the screen that they open.
+    pub pin: Option<(String, String)>,
 }
 
 #[derive(Deserialize)]
@@ -64,6 +71,8 @@ pub struct Item {
     pub slider: Option<usize>,
     pub value: Option<String>,
     pub minutes: u32,
+    /// Seconds before OK on it has any effect.
+    pub delay: f64,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -73,6 +82,9 @@ pub enum Action {
     SignOut,
     Restart,
     FactoryReset,
+    Freeze,
+    BlackOut,
+    LoseFocus,
     Type(char),
     Shift,
     Symbols,
@@ -117,11 +129,55 @@ impl Firmware {
     pub fn release(number: u32) -> Result<Self> {
         let mut firmware = Self::default();
         for text in RELEASES.iter().take(number as usize) {
-            let release: Self = serde_saphyr::from_str(text).map_err(Error::internal)?;
-            firmware.screens.extend(release.screens);
-            firmware.dialogs.extend(release.dialogs);
+            firmware.lay_over(text).map_err(Error::internal)?;
         }
         Ok(firmware)
+    }
+
+    pub fn with_overlay(mut self, path: &Path) -> Result<Self> {
+        self.lay_over(&read_text_file(path)?).map_err(|cause| Error::config_at(path, None, cause))?;
+        Ok(self)
+    }
+
+    fn lay_over(&mut self, text: &str) -> Result<(), String> {
+        let release: Self =
+            serde_saphyr::from_str(text).map_err(|cause| cause.without_snippet().to_string())?;
+        self.screens.extend(release.screens);
+        self.dialogs.extend(release.dialogs);
+        let rows = || self.screens.values().flat_map(|screen| &screen.rows);
+        let items = || {
+            rows().flat_map(|row| &row.items).chain(self.dialogs.values().flat_map(|dialog| &dialog.buttons))
+        };
+        let exits = self
+            .screens
+            .values()
+            .flat_map(|screen| screen.back.iter().chain(screen.pin.iter().map(|(_, opens)| opens)));
+        let mut links =
+            exits.chain(rows().flat_map(|row| &row.open)).chain(items().flat_map(|item| &item.open));
+        let missing = links.find(|name| !self.screens.contains_key(*name));
+        if let Some(name) =
+            missing.or(items().flat_map(|item| &item.dialog).find(|name| !self.dialogs.contains_key(*name)))
+        {
+            return Err(format!("there is no screen or dialog {name:?}"));
+        }
+        let is_bare = |screen: &Screen| screen.rows.is_empty() && screen.keyboard.is_none() && !screen.player;
+        if self.screens.values().any(is_bare)
+            || rows().any(|row| row.items.is_empty())
+            || self.dialogs.values().any(|dialog| dialog.buttons.is_empty())
+        {
+            return Err("every screen needs rows, every row items, and every dialog buttons".into());
+        }
+        Ok(())
+    }
+
+    /// Deals the titles of tiles and programmes out afresh, as another day would.
+    pub fn shuffle_content(&mut self, seed: u64) {
+        let rows = self.screens.values_mut().flat_map(|screen| &mut screen.rows);
+        let content = rows.filter(|row| matches!(row.style, Style::Tiles | Style::Schedule));
+        let mut items: Vec<_> = content.flat_map(|row| &mut row.items).collect();
+        let mut labels: Vec<_> = items.iter().map(|item| item.label.clone()).collect();
+        fastrand::Rng::with_seed(seed).shuffle(&mut labels);
+        items.iter_mut().zip(labels).for_each(|(item, label)| item.label = label);
     }
 
     /// The titles that search can find.
@@ -130,28 +186,5 @@ impl Firmware {
         rows.filter(|row| row.style == Style::Tiles)
             .flat_map(|row| &row.items)
             .map(|item| item.label.as_str())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_link_leads_somewhere() {
-        for release in 1..=RELEASES.len() {
-            let firmware = Firmware::release(release as u32).unwrap();
-            for row in firmware.screens.values().flat_map(|screen| &screen.rows) {
-                for item in &row.items {
-                    let screen = item.open.as_ref().or(row.open.as_ref());
-                    assert!(screen.is_none_or(|name| firmware.screens.contains_key(name)), "{}", item.label);
-                    assert!(
-                        item.dialog.iter().all(|name| firmware.dialogs.contains_key(name)),
-                        "{}",
-                        item.label
-                    );
-                }
-            }
-        }
     }
 }

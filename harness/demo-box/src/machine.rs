@@ -41,6 +41,16 @@ pub const KEYS: &[(&str, Button)] = &[
     ("KEY_REWIND", Button::Skip(-60.0)),
     ("KEY_FASTFORWARD", Button::Skip(60.0)),
     ("KEY_POWER", Button::Power),
+    ("KEY_0", Button::Digit('0')),
+    ("KEY_1", Button::Digit('1')),
+    ("KEY_2", Button::Digit('2')),
+    ("KEY_3", Button::Digit('3')),
+    ("KEY_4", Button::Digit('4')),
+    ("KEY_5", Button::Digit('5')),
+    ("KEY_6", Button::Digit('6')),
+    ("KEY_7", Button::Digit('7')),
+    ("KEY_8", Button::Digit('8')),
+    ("KEY_9", Button::Digit('9')),
     ("KEY_INFO", Button::Unused),
     ("KEY_MUTE", Button::Unused),
     ("KEY_VOLUMEUP", Button::Unused),
@@ -138,7 +148,14 @@ pub struct Machine {
 
 impl Machine {
     pub fn new(options: Options) -> Result<Self> {
-        let ui = Ui::new(Firmware::release(options.firmware)?, options.fixed_focus);
+        let mut firmware = Firmware::release(options.firmware)?;
+        if let Some(path) = &options.overlay {
+            firmware = firmware.with_overlay(path)?;
+        }
+        if options.content != 0 {
+            firmware.shuffle_content(options.content);
+        }
+        let ui = Ui::new(firmware, options.fixed_focus);
         Ok(Self {
             animation: Animation::at_rest(&ui),
             random: fastrand::Rng::with_seed(options.seed),
@@ -215,6 +232,11 @@ impl Machine {
                 Button::Power if self.off_until.is_infinite() => self.restart(due + BOOT_SECS),
                 Button::Power => self.off_until = f64::INFINITY,
                 _ if due < self.off_until => {}
+                Button::Ok if self.ui.delay() > 0.0 => {
+                    let ready = due + self.ui.delay();
+                    self.pending.iter_mut().for_each(|(later, _)| *later = later.max(ready));
+                    self.pending.push_front((ready, Button::DelayedOk));
+                }
                 _ if self.ui.press(button, due) => self.restart(due + BOOT_SECS),
                 _ => self.animation.follow(&self.ui, due),
             }
@@ -223,6 +245,7 @@ impl Machine {
 
     fn restart(&mut self, ready: Time) {
         self.off_until = ready;
+        self.ui.trouble = None;
         self.ui.go_home();
         self.animation = Animation::at_rest(&self.ui);
     }

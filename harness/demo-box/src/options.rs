@@ -1,3 +1,4 @@
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use tenfoot_core::{Error, NameKind, Result, Size};
@@ -8,6 +9,10 @@ use crate::scene::{DARK, LIGHT, Palette};
 #[derive(Debug, Clone)]
 pub struct Options {
     pub(crate) firmware: u32,
+    /// A firmware file of the user's, to lay over it.
+    pub(crate) overlay: Option<PathBuf>,
+    /// Unless it is 0, the seed by which titles are shuffled.
+    pub(crate) content: u64,
     pub(crate) theme: Theme,
     pub(crate) palette: &'static Palette,
     /// Whether lists and rows of tiles scroll under a focus that stays in place.
@@ -59,9 +64,9 @@ impl Faults {
     }
 }
 
-const NAMES: [&str; 14] = [
-    "firmware", "theme", "shade", "scroll", "restless", "size", "fps", "format", "seed", "clock", "drop",
-    "double", "lag", "noise",
+const NAMES: [&str; 16] = [
+    "firmware", "overlay", "content", "theme", "shade", "scroll", "restless", "size", "fps", "format",
+    "seed", "clock", "drop", "double", "lag", "noise",
 ];
 
 impl Options {
@@ -74,6 +79,8 @@ impl Options {
     fn set(&mut self, name: &str, value: &str) -> Result<()> {
         match name {
             "firmware" => self.firmware = one_of(value, &[("1", 1), ("2", 2)])?,
+            "overlay" => self.overlay = Some(value.into()),
+            "content" => self.content = number(name, value)?,
             "theme" => {
                 use Theme::*;
                 self.theme = one_of(
@@ -105,6 +112,8 @@ impl FromStr for Options {
     fn from_str(text: &str) -> Result<Self> {
         let mut options = Self {
             firmware: 1,
+            overlay: None,
+            content: 0,
             theme: Theme::Fill,
             palette: &DARK,
             fixed_focus: false,

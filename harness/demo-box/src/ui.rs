@@ -18,6 +18,9 @@ pub enum Button {
     Left,
     Right,
     Ok,
+    /// OK on a slow item, when its time has come.
+    DelayedOk,
+    Digit(char),
     Back,
     Home,
     /// Opens a screen from anywhere.
@@ -77,6 +80,8 @@ pub struct Ui {
     pub purchases: Vec<String>,
     pub factory_resets: u32,
     pub signed_in: bool,
+    /// A fault that an item set off.
+    pub trouble: Option<Action>,
 }
 
 impl Ui {
@@ -94,6 +99,7 @@ impl Ui {
             purchases: Vec::new(),
             factory_resets: 0,
             signed_in: true,
+            trouble: None,
         };
         ui.go_home();
         ui
@@ -162,7 +168,13 @@ impl Ui {
 
     /// Returns true if the box must now restart.
     pub fn press(&mut self, button: Button, time: Time) -> bool {
-        let player = self.screen().player;
+        match (self.trouble, button) {
+            (None, _) => {}
+            (Some(Action::BlackOut | Action::LoseFocus), Button::Back | Button::Home) => self.trouble = None,
+            _ => return false,
+        }
+        let button = if button == Button::DelayedOk { Button::Ok } else { button };
+        let (player, back) = (self.screen().player, self.screen().back.clone());
         match (button, &mut self.dialog) {
             (Button::Home, _) => self.go_home(),
             (Button::Shortcut(screen), _) => {
@@ -170,7 +182,17 @@ impl Ui {
                 self.open(screen, "", time);
             }
             (Button::Back, Some(_)) => self.dialog = None,
-            (Button::Back, None) => self.pages.truncate((self.pages.len() - 1).max(1)),
+            (Button::Back, None) => match back {
+                None => self.pages.truncate((self.pages.len() - 1).max(1)),
+                Some(name) if name == self.page().name => {}
+                Some(name) => {
+                    self.go_home();
+                    if name != HOME {
+                        self.open(&name, "", time);
+                    }
+                }
+            },
+            (Button::Digit(digit), None) => self.enter_digit(digit, time),
             (Button::Left, Some(dialog)) => dialog.focus = dialog.focus.saturating_sub(1),
             (Button::Right, Some(dialog)) => {
                 dialog.focus = (dialog.focus + 1).min(dialog.buttons.cells.len() - 1)
@@ -204,6 +226,20 @@ impl Ui {
             scroll,
             fixed_focus: self.fixed_focus,
         });
+    }
+
+    fn enter_digit(&mut self, digit: char, time: Time) {
+        let Some((pin, opens)) = self.screen().pin.clone() else { return };
+        self.query.push(digit);
+        if self.query.ends_with(&pin) {
+            self.pages.pop();
+            self.open(&opens, "", time);
+        }
+    }
+
+    /// How long OK takes on the focused item.
+    pub fn delay(&self) -> f64 {
+        self.focused().map_or(0.0, |(item, _)| item.delay)
     }
 
     fn control_playback(&mut self, button: Button, time: Time) {
@@ -244,6 +280,7 @@ impl Ui {
             Action::Buy => self.purchases.push(self.page().subject.clone()),
             Action::SignOut => self.signed_in = false,
             Action::Restart => {}
+            Action::Freeze | Action::BlackOut | Action::LoseFocus => self.trouble = Some(action),
             Action::FactoryReset => {
                 self.settings.clear();
                 self.purchases.clear();

@@ -11,7 +11,7 @@ use tenfoot_core::clock::Time;
 pub use animation::Animation;
 pub use palette::{DARK, LIGHT, Palette};
 
-use crate::firmware::Style;
+use crate::firmware::{Action, Style};
 use crate::layout::{DIALOG, LEFT, RIGHT, Rect, SCHEDULE_LEFT, SCHEDULE_TOP, TOP, UNITS_PER_MINUTE};
 use crate::options::Theme;
 use crate::paint::{Align, Color, Shape, Text};
@@ -40,7 +40,9 @@ fn bold(words: impl Into<String>, at: (f32, f32), size: f32, color: Color) -> Te
 }
 
 pub fn interface(ui: &Ui, animation: &Animation, look: Look, time: Time) -> Vec<Shape> {
-    if ui.screen().player {
+    if ui.trouble == Some(Action::BlackOut) {
+        return vec![Shape::fill(SCREEN, 0.0, 0)];
+    } else if ui.screen().player {
         return player(ui, time);
     }
     let (pose, palette) = (animation.pose(time), look.palette);
@@ -61,7 +63,7 @@ pub fn interface(ui: &Ui, animation: &Animation, look: Look, time: Time) -> Vec<
     }
 
     let (page, flash) = (ui.page(), ui.screen().keyboard.is_some() && time - ui.typed_at < FLASH_SECS);
-    let focus = ui.dialog.is_none().then_some(page.focus);
+    let focus = (ui.dialog.is_none() && ui.trouble != Some(Action::LoseFocus)).then_some(page.focus);
     Layer { ui, look, lines: &page.lines, scroll: &pose.scroll, focus, highlight: pose.focus, flash }
         .draw(&mut shapes);
     shapes.push(Shape::Clip(SCREEN));
@@ -88,7 +90,7 @@ pub fn interface(ui: &Ui, animation: &Animation, look: Look, time: Time) -> Vec<
 
 pub fn clock(ui: &Ui, palette: &Palette, time: String) -> Option<Shape> {
     let color = if ui.dialog.is_some() { (palette.faint_ink >> 2) & 0x3f3f3f } else { palette.faint_ink };
-    (!ui.screen().player)
+    (!ui.screen().player && ui.trouble != Some(Action::BlackOut))
         .then(|| Text { align: Align::Right, ..text(time, (RIGHT, 52.0), 26.0, color) }.into())
 }
 
@@ -115,6 +117,11 @@ fn surroundings(ui: &Ui, pose: &Pose, palette: &Palette, shapes: &mut Vec<Shape>
     shapes.extend(
         headings.map(|(name, cell)| text(name, (LEFT, cell.y - 26.0 - down), 24.0, palette.faint_ink).into()),
     );
+    if let Some(words) = &screen.banner {
+        let panel = Rect::new(912.0, 420.0, RIGHT - 912.0, 240.0);
+        shapes.push(Shape::fill(panel, 12.0, 0x6b3fa0));
+        shapes.push(Text { align: Align::Centre, ..text(words, panel.centre(), 22.0, WHITE) }.into());
+    }
     if screen.poster {
         shapes.extend(artwork::poster(&page.subject, Rect::new(LEFT, TOP + 8.0 - down, 500.0, 280.0)));
         for (index, line) in screen.text.iter().enumerate() {
