@@ -23,6 +23,8 @@ pub enum Errand {
     Select(Vec<String>),
     Type { text: String, clear: bool },
     Expect(Expectation),
+    GotoScreen(String, Option<PathBuf>),
+    ExpectScreen(String, Option<PathBuf>),
 }
 
 #[pyclass(frozen)]
@@ -60,6 +62,8 @@ impl Mind {
                 Errand::Select(path) => pilot.select(path),
                 Errand::Type { text, clear } => pilot.type_text(text, *clear),
                 Errand::Expect(expectation) => pilot.expect(expectation),
+                Errand::GotoScreen(name, model) => pilot.goto_screen(name, model.clone()),
+                Errand::ExpectScreen(name, model) => pilot.expect_screen(name, model.clone()),
             }
         })?;
         to_python(py, &Described::from(screen))

@@ -145,6 +145,7 @@ class Device:
     describe = _method(_navigation.describe)
     settle = _method(_navigation.settle)
     goto = _method(_navigation.goto)
+    goto_screen = _method(_navigation.goto_screen)
     select = _method(_navigation.select)
     type_text = _method(_navigation.type_text)
     learn_focus = _method(_navigation.learn_focus)

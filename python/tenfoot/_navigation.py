@@ -79,6 +79,11 @@ def type_text(text: str, clear: bool = False) -> Screen:
     return _act({"type": {"text": _text(text), "clear": bool(clear)}})
 
 
+def goto_screen(name: str, model: str | os.PathLike[str] | None = None) -> Screen:
+    """Goes to a screen from any other, by the pack's model of the interface or by the one given."""
+    return _act({"goto_screen": [_text(name), model and os.fspath(model)]})
+
+
 def learn_focus() -> Screen:
     """Learns how the focus looks, by moving it with the arrow keys and putting it back."""
     return _act("learn")
@@ -111,6 +116,12 @@ class Expectations:
     def to_focus(self, label: str, timeout_secs: float = 10) -> Screen:
         """Waits for the focus to be on this label."""
         return _run({"expect": {"focus": _text(label)}}, timeout_secs, self._device)
+
+    def to_be_on(
+        self, name: str, model: str | os.PathLike[str] | None = None, timeout_secs: float = 10
+    ) -> Screen:
+        """Waits for a screen of a model: the pack's, or the one given."""
+        return _run({"expect_screen": [_text(name), model and os.fspath(model)]}, timeout_secs, self._device)
 
 
 def expect(device: Device | None = None) -> Expectations:

@@ -8,6 +8,7 @@ import inspect
 import json
 import os
 import re
+import runpy
 import socket
 import traceback
 from pathlib import Path
@@ -55,10 +56,28 @@ class Worker:
                 errors[name] = _cause(error)
         return {"values": values, "errors": errors}
 
+    def check(self, file: str, screenshot: str) -> tuple[str, str] | None:
+        _current.stand_in = functools.partial(_frame, screenshot)
+        for name, check in _checks(file).items():
+            try:
+                assert check(_frame(screenshot)) is not False, "it returned False"
+            except (AssertionError, tenfoot.UITestFailure) as failure:
+                return name, _cause(failure)
+        return None
+
     @functools.cache  # noqa: B019
     def _classes(self, file: str) -> dict[str, type[FrameObject]]:
         module = _imports.module_name(self.root / file, self.root)
         return {f"{module}.{page.__name__}": page for page in _pages.classes_in(self.root / file, self.root)}
+
+
+@functools.cache
+def _checks(file: str) -> dict[str, Any]:
+    defined = runpy.run_path(str(_START / file))
+    checks = {name: check for name, check in defined.items() if name.startswith("check_") and callable(check)}
+    if not checks:
+        raise tenfoot.UITestError("it has no function whose name begins with check_")
+    return checks
 
 
 def _no_screen() -> tenfoot.Frame:

@@ -14,8 +14,8 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use tenfoot_core::{Cancel, Error, Result, catch_panic};
 
 use commands::{
-    check, demo, describe, doctor, init, ir, match_image, navigate, ocr, pages, pair, power, press, run,
-    screenshot, serve,
+    check, demo, describe, doctor, explore, init, ir, match_image, model, monkey, navigate, ocr, pages, pair,
+    power, press, run, screenshot, serve,
 };
 use output::Output;
 
@@ -61,6 +61,9 @@ enum Command {
     Describe(describe::Describe),
     Goto(navigate::Goto),
     Type(navigate::Type),
+    Explore(explore::Explore),
+    Model(model::ModelCommand),
+    Monkey(monkey::Monkey),
     Power(power::Power),
     Pair(pair::Pair),
     Ir(ir::Ir),
@@ -91,6 +94,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, python: &Python) -> i
         Command::Describe(command) => (command.output, interruptible(|cancel| command.run(cancel))),
         Command::Goto(command) => (command.output, interruptible(|cancel| command.run(cancel))),
         Command::Type(command) => (command.output, interruptible(|cancel| command.run(cancel))),
+        Command::Explore(command) => (command.output, interruptible(|cancel| command.run(python, cancel))),
+        Command::Model(command) => (command.output, catch_panic(|| command.run())),
+        Command::Monkey(command) => (command.output, interruptible(|cancel| command.run(python, cancel))),
         Command::Power(command) => (command.output, interruptible(|cancel| command.run(cancel))),
         Command::Pair(command) => (text, catch_panic(|| command.run(python))),
         Command::Ir(command) => (command.output(), interruptible(|cancel| command.run(cancel))),

@@ -15,6 +15,13 @@ pub struct DeviceOptions {
     /// A device from tenfoot.yaml or a running daemon, or `demo[:OPTIONS]`.
     #[arg(long, short, value_name = "NAME")]
     pub device: Option<String>,
+    #[command(flatten)]
+    pub rig: RigOptions,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Device")]
+pub struct RigOptions {
     /// The configuration, in place of the nearest tenfoot.yaml.
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -29,10 +36,10 @@ pub struct DeviceOptions {
 impl DeviceOptions {
     pub fn selection(&self) -> Selection {
         Selection {
-            config: self.config.clone(),
+            config: self.rig.config.clone(),
             device: self.device.clone(),
-            source_pipeline: self.source_pipeline.clone(),
-            control: self.control.clone(),
+            source_pipeline: self.rig.source_pipeline.clone(),
+            control: self.rig.control.clone(),
             ..Selection::default()
         }
     }

@@ -87,6 +87,8 @@ pub enum NameKind {
     App,
     Protocol,
     Setting,
+    Screen,
+    Change,
     Value,
 }
 

@@ -19,4 +19,4 @@ pub use geometry::{Region, Size};
 pub use image::{Image, View, base64_bytes};
 pub use key::Key;
 pub use picture::{Colorimetry, Layout, Matrix, Picture, PixelFormat, Plane, Range, jpeg_is_whole};
-pub use text_file::{read_foreign_text_file, read_text_file, replace_file};
+pub use text_file::{read_foreign_text_file, read_long_text_file, read_text_file, replace_file};

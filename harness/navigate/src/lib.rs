@@ -1,12 +1,20 @@
 //! Finding the way through an interface, by its pixels alone.
 
+mod arrows;
 mod expect;
+pub mod explore;
+mod instructions;
 mod keys;
 mod map;
 mod menu;
 mod mind;
+pub mod monkey;
 mod pilot;
+mod recognise;
 mod routes;
+mod routing;
+mod safety;
+mod scout;
 pub mod server;
 mod stillness;
 mod target;
@@ -15,6 +23,7 @@ mod typing;
 mod view;
 
 pub use expect::Expectation;
+pub use instructions::Instructions;
 pub use menu::next_in_menu;
 pub use mind::Mind;
 pub use pilot::{Pilot, USUAL_TIMEOUT_SECS};

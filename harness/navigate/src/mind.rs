@@ -15,6 +15,8 @@ pub struct Mind {
     eyes: Eyes,
     pub(crate) follower: Follower,
     profile_path: PathBuf,
+    pub(crate) pack: PathBuf,
+    pub(crate) model_folder: PathBuf,
     pub(crate) last: Option<(Frame, Arc<Sight>)>,
     /// The sight before an arrow key whose effect has not been seen yet.
     pub(crate) awaited: Option<(Arc<Sight>, Direction)>,
@@ -27,6 +29,8 @@ pub struct Mind {
     pub(crate) doubles_keys: bool,
     /// A label that kept the focus when OK was pressed on it, as a tab does.
     pub(crate) opened_tab: Option<String>,
+    /// The labels of settings that were changed by accident, and could not be put back.
+    pub(crate) unrestored: Vec<String>,
 }
 
 impl Mind {
@@ -36,6 +40,8 @@ impl Mind {
             eyes: Eyes::new(settings.ocr.clone()),
             follower: Follower::new(Profile::load(&settings.profile)?),
             profile_path: settings.profile.clone(),
+            pack: settings.pack.clone(),
+            model_folder: settings.model.clone(),
             last: None,
             awaited: None,
             noted: 0.0,
@@ -44,6 +50,7 @@ impl Mind {
             drops_keys: false,
             doubles_keys: false,
             opened_tab: None,
+            unrestored: Vec::new(),
         })
     }
 

@@ -22,14 +22,17 @@ pub(crate) const FIRST_PATIENCE_SECS: f64 = 2.5;
 
 /// One call's use of a device.
 pub struct Pilot<'a> {
-    session: &'a Session,
+    pub(crate) session: &'a Session,
     pub(crate) mind: &'a mut Mind,
-    cancel: &'a Cancel,
+    pub(crate) cancel: &'a Cancel,
     /// The line of the test that asked.
     source: Option<String>,
     timeout: Duration,
     deadline: Deadline,
     seen_until: Option<Time>,
+    /// When the last key began to be sent.
+    sent: Time,
+    pub(crate) presses: usize,
     /// When the last key was sent, if one before it had no effect that was seen and so may still be on its way.
     in_doubt_since: Option<Time>,
 }
@@ -51,6 +54,8 @@ impl<'a> Pilot<'a> {
             timeout,
             deadline: cancel.within(timeout),
             seen_until: None,
+            sent: 0.0,
+            presses: 0,
             in_doubt_since: None,
         })
     }
@@ -109,12 +114,12 @@ impl<'a> Pilot<'a> {
         Ok(frame)
     }
 
-    fn watch(&mut self) -> Result<Frame> {
+    pub(crate) fn watch(&mut self) -> Result<Frame> {
         let frame = self.next_frame(Pick::Newest)?;
         self.mind.stillness.see(&frame).map(|()| frame)
     }
 
-    fn view(&mut self, frame: Frame) -> Result<View> {
+    pub(crate) fn view(&mut self, frame: Frame) -> Result<View> {
         let sight = self.mind.see(&frame)?;
         Ok(View { focus: self.mind.follower.focus(&sight), sight, frame })
     }
@@ -164,7 +169,8 @@ impl<'a> Pilot<'a> {
             self.source.clone(),
             self.cancel,
         )?;
-        (self.mind.noted, self.mind.awaited) = (press.end_time, None);
+        (self.sent, self.mind.noted, self.mind.awaited) = (press.start_time, press.end_time, None);
+        self.presses += 1;
         self.mind.stillness.note_key(press.start_time);
         self.in_doubt_since = self.in_doubt_since.map(|_| press.end_time);
         Ok(press.start_time)
@@ -267,7 +273,13 @@ impl<'a> Pilot<'a> {
 
     /// Presses a key that may open a screen. `None` if nothing at all came of it within `patience_secs`.
     pub(crate) fn open(&mut self, key: &str, from: &View, patience_secs: f64) -> Result<Option<View>> {
-        let sent = self.press(key)?;
+        self.press(key)?;
+        self.effect(from, patience_secs)
+    }
+
+    /// The same, for the key that was pressed last.
+    pub(crate) fn effect(&mut self, from: &View, patience_secs: f64) -> Result<Option<View>> {
+        let sent = self.sent;
         let mut read = sent;
         loop {
             let frame = self.watch()?;

@@ -30,13 +30,20 @@ pub struct Stillness {
     cells: Vec<Cell>,
     /// When something last moved that does not move by itself.
     pub stirred: Time,
+    /// When the last large change since the latest key was, which noise and small movements do not disturb.
+    pub swept: Time,
+    /// The most cells that have changed at once since that key.
+    largest: usize,
     /// When anything last moved.
     pub moved: Time,
+    /// When a frame last had no signal.
+    pub without_signal: Time,
 }
 
 impl Stillness {
     /// What moves from now on may be the key's doing.
     pub fn note_key(&mut self, time: Time) {
+        self.largest = 0;
         self.cells.iter_mut().for_each(|cell| cell.moving_since = time);
     }
 
@@ -47,7 +54,15 @@ impl Stillness {
         self.cells.get(index).is_some_and(|cell| cell.restless_until >= frame.time)
     }
 
+    /// The share of the screen that has moved since a time.
+    pub fn share_moved(&self, since: Time) -> f32 {
+        self.cells.iter().filter(|cell| cell.moved > since).count() as f32 / self.cells.len().max(1) as f32
+    }
+
     pub fn see(&mut self, frame: &Frame) -> Result<()> {
+        if !frame.signal {
+            self.without_signal = frame.time;
+        }
         if self.seen.as_ref().is_some_and(|(last, _)| last.shares_picture(frame)) {
             return Ok(());
         }
@@ -85,8 +100,11 @@ impl Stillness {
                 around.iter_mut().for_each(|cell| cell.restless_until = time + RESTLESS_FOR_SECS);
             }
         }
-        if changed.iter().any(|&index| self.cells[index].restless_until < time) {
+        let stirring = changed.iter().filter(|&&index| self.cells[index].restless_until < time).count();
+        self.largest = self.largest.max(stirring);
+        if stirring > 0 {
             self.stirred = time;
+            self.swept = if 4 * stirring >= self.largest { time } else { self.swept };
         }
         !changed.is_empty()
     }

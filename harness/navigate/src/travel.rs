@@ -40,7 +40,7 @@ impl Pilot<'_> {
         self.restart_clock();
         self.record(Happening::Navigate { action: "goto".into(), target: label.into() })?;
         let view = self.look()?;
-        let view = self.travel(Target::Label { label: label.into(), leniently: false }, view)?;
+        let view = self.travel(Target::label(label), view)?;
         self.report(&view)
     }
 
@@ -54,7 +54,7 @@ impl Pilot<'_> {
         for (index, label) in path.iter().enumerate() {
             self.record(Happening::Navigate { action: "select".into(), target: label.clone() })?;
             self.restart_clock();
-            let arrived = self.travel(Target::Label { label: label.clone(), leniently: false }, view)?;
+            let arrived = self.travel(Target::label(label), view)?;
             view = self.confirm(label, arrived, path.get(index + 1))?;
         }
         self.report(&view)
@@ -62,7 +62,7 @@ impl Pilot<'_> {
 
     /// Presses OK, and again only if it had no effect at all.
     fn confirm(&mut self, label: &str, mut at: View, next: Option<&String>) -> Result<View> {
-        let next = next.map(|label| Target::Label { label: label.clone(), leniently: false });
+        let next = next.map(|label| Target::label(label));
         let shows_next = |view: &View| {
             next.as_ref().is_some_and(|next| {
                 next.among(view, Some(label))
@@ -97,7 +97,7 @@ impl Pilot<'_> {
     /// A doubled OK opens the first item of the screen that was wanted, which shows where screens are named after
     /// the items that open them.
     fn undo_doubled_ok(&mut self, label: &str, from: &View, view: View) -> Result<View> {
-        let title = |view: &View| view.sight.title.map(|title| view.sight.elements[title].text());
+        let title = View::title;
         let is_elsewhere = title(&view)
             .is_some_and(|now| !label::contains(&now, label) && Some(&now) != title(from).as_ref());
         if !self.mind.doubles_keys || !is_elsewhere {
@@ -132,7 +132,7 @@ impl Pilot<'_> {
     }
 
     /// Tries arrows until one is seen to move the focus. Left and Right come last, since they also move sliders.
-    fn probe(&mut self, mut view: View) -> Result<Option<View>> {
+    pub(crate) fn probe(&mut self, mut view: View) -> Result<Option<View>> {
         let has_peer = |direction: &Direction| {
             view.focus.is_some_and(|focus| view.sight.layout.next(focus.index, *direction).is_some())
         };
@@ -151,23 +151,6 @@ impl Pilot<'_> {
             view = self.undo_adjustment(&view, direction, after)?;
         }
         Ok(None)
-    }
-
-    /// If Left or Right changed something without moving the focus, changes it back.
-    fn undo_adjustment(&mut self, before: &View, direction: Direction, mut view: View) -> Result<View> {
-        let is_a_tile = before.focused().is_some_and(|focused| focused.is_tall());
-        if direction.is_vertical() || is_a_tile || !view.has_focus_of(before) || !view.has_altered(before)? {
-            return Ok(view);
-        }
-        for _ in 0..3 {
-            let after = self.step(&view, direction.opposite())?;
-            let was_lost = !after.has_altered(&view)?;
-            view = after;
-            if !was_lost {
-                break;
-            }
-        }
-        Ok(view)
     }
 
     /// Returns with the focus confirmed, at rest, on the target.
@@ -262,28 +245,13 @@ impl Pilot<'_> {
 
     /// Presses an arrow until it has an effect, and notes that on the map.
     fn take(&mut self, map: &mut Map, from: &View, direction: Direction, attempts: u32) -> Result<View> {
-        let mut view = from.clone();
-        for attempt in 0..attempts {
-            view = self.step(&view, direction)?;
-            if view.focus.is_none() {
-                // It has gone to something whose focus cannot be seen.
-                map.block(from, direction);
-                view = self.step(&view, direction.opposite())?;
-                map.absorb(&view);
-                return Ok(view);
-            }
-            if !view.has_focus_of(from) {
-                self.mind.drops_keys |= attempt > 0;
-                self.mind.doubles_keys |= map.record(from, direction, &view);
-                return Ok(view);
-            }
-            if !direction.is_vertical() && view.has_altered(from)? {
-                view = self.undo_adjustment(from, direction, view)?;
-                break;
-            }
+        let view = self.try_arrow(from, direction, attempts)?;
+        if view.focus.is_some() && !view.has_focus_of(from) {
+            self.mind.doubles_keys |= map.record(from, direction, &view);
+        } else {
+            map.block(from, direction);
+            map.absorb(&view);
         }
-        map.absorb(&view);
-        map.block(&view, direction);
         Ok(view)
     }
 
@@ -353,7 +321,9 @@ impl Trip {
             // Anything but a label was there a moment ago, so another look may find it.
             return self.map.unblock() || !is_a_label;
         }
-        let Target::Label { label, leniently: leniently @ false } = &mut self.target else { return false };
+        let Target::Label { label, leniently: leniently @ false, .. } = &mut self.target else {
+            return false;
+        };
         let near: Vec<_> = self
             .map
             .labels

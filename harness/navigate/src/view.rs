@@ -74,6 +74,56 @@ impl View {
             && earlier.keeps(self) >= 0.7
     }
 
+    /// Whether the focus is on a setting whose value is not what it was.
+    pub fn has_another_value(&self, earlier: &Self) -> Result<bool> {
+        Ok(match (self.setting(), earlier.setting()) {
+            (Some(now), Some(then)) if !now.is_empty() && !then.is_empty() => {
+                !label::same_reading(&now, &then)
+            }
+            (None, None) => false,
+            _ => self.has_altered(earlier)?,
+        })
+    }
+
+    /// The value of the setting that has the focus.
+    pub fn setting(&self) -> Option<String> {
+        self.sight.setting(self.focus?.index)
+    }
+
+    pub fn title(&self) -> Option<String> {
+        self.sight.title.map(|title| self.sight.elements[title].text())
+    }
+
+    /// Whether a key has left the same screen showing, whatever else it did.
+    pub fn is_the_screen_of(&self, earlier: &Self) -> bool {
+        let has_its_title =
+            self.title().zip(earlier.title()).is_none_or(|(now, then)| label::fit(&now, &then).is_some());
+        let has_its_menu = earlier.focus.is_some_and(|focus| {
+            let menu: Vec<_> = Direction::ALL
+                .into_iter()
+                .flat_map(|direction| earlier.sight.layout.beyond(focus.index, direction))
+                .collect();
+            let stayed = |&&index: &&usize| {
+                self.sight
+                    .elements
+                    .iter()
+                    .any(|new| label::same_reading(&new.text(), &earlier.sight.elements[index].text()))
+            };
+            self.title().is_some()
+                && menu.len() >= 2
+                && 3 * menu.iter().filter(stayed).count() > 2 * menu.len()
+        });
+        let has_its_layer =
+            self.sight.dialog.is_some() == earlier.sight.dialog.is_some() && self.frame.signal;
+        has_its_title
+            && has_its_layer
+            && (has_its_menu || (self.keeps(earlier) >= 0.6 && earlier.keeps(self) >= 0.6))
+    }
+
+    pub fn is_confirmed(&self) -> bool {
+        self.focus.is_some_and(|focus| focus.confirmed)
+    }
+
     /// Whether the focused element itself looks different, as when a slider has moved.
     pub fn has_altered(&self, earlier: &Self) -> Result<bool> {
         let changes = patches(&changed_cells(earlier.sight.picture.view(), self.sight.picture.view()))?;

@@ -125,6 +125,17 @@ impl PageWorker {
         Ok(sighting)
     }
 
+    /// Calls a file's `check_` functions on a screenshot. Returns the name and the message of the first to fail.
+    pub fn check(
+        &mut self,
+        file: &Path,
+        screenshot: &Path,
+        cancel: &Cancel,
+    ) -> Result<Option<(String, String)>> {
+        let request = json!({"do": "check", "file": file.to_string_lossy(), "screenshot": screenshot.to_string_lossy()});
+        self.ask(request, self.limit, cancel)?.map_err(|cause| Error::config_at(file, None, cause))
+    }
+
     /// The inner error is the fault of the user's code.
     fn ask<T: DeserializeOwned>(
         &mut self,

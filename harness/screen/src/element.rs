@@ -57,6 +57,17 @@ impl Element {
         self.shape.is_some() && self.region.width > 6 * self.region.height
     }
 
+    /// Whether its label is drawn as another's is, as those of one menu are.
+    pub fn looks_like(&self, other: &Self) -> bool {
+        let labels = self.label.as_ref().zip(other.label.as_ref());
+        labels.is_none_or(|(own, other)| own.is_like(other, 1.15) && own.ink.distance(other.ink) < 50.0)
+    }
+
+    /// Whether its label is words that were read with confidence.
+    pub fn is_legible(&self) -> bool {
+        self.label.as_ref().is_some_and(|label| label.confidence >= 70.0 && label.letters() >= 2)
+    }
+
     /// Where its label is, or else where it is.
     pub fn anchor(&self) -> Region {
         self.label.as_ref().map_or(self.region, |label| label.region)

@@ -18,7 +18,7 @@ pub fn folded(text: &str) -> String {
 }
 
 /// Folded, with each set of look-alikes made one, and accents dropped.
-fn skeleton(text: &str) -> String {
+pub fn skeleton(text: &str) -> String {
     const ALIKE: [(&str, char); 10] = [
         ("1iíìîï|!", 'l'),
         ("0óòôöõø", 'o'),

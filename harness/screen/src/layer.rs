@@ -64,7 +64,8 @@ fn over_a_dimmed_screen(picture: View, texts: &[Text], shapes: &[Shape]) -> Opti
     let most_contrast = match drawn {
         Some(_) if inside >= 3 && panel.height >= 120 => DIMMED,
         Some(_) => 0.55,
-        None => 0.3,
+        None if 3 * panel.width < 2 * whole.width && 3 * panel.height < 2 * whole.height => 0.3,
+        None => return None,
     };
     let is_dimmed =
         median(behind.map(Text::contrast)).is_some_and(|contrast| contrast < most_contrast * f32::from(peak));

@@ -2,6 +2,7 @@
 
 pub mod changes;
 mod color;
+mod content;
 mod description;
 mod drawing;
 mod edges;
@@ -17,6 +18,7 @@ mod shapes;
 mod sight;
 mod text;
 
+pub use content::{Content, is_a_time};
 pub use description::{GroupKind, Screen, ScreenKind};
 pub use element::Element;
 pub use focus::{Focus, Follower, Look, Profile};

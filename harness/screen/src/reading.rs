@@ -27,14 +27,9 @@ impl Reader {
         self.phrases.retain(|phrase| whole.contains(phrase.region));
         let kept = read.get_or_insert_with(|| Image::black(picture.size(), 3));
         for area in areas {
+            let (area, mut found) = self.read_whole_lines(picture, area, parameters)?;
             let earlier: Vec<_> =
                 self.phrases.extract_if(.., |phrase| area.contains(phrase.region)).collect();
-            let mut found = ocr::phrases(picture, area, parameters)?;
-            // What reaches the area's edge is part of something that did not change.
-            found.retain(|phrase| {
-                phrase.region.dilate(2).intersect(whole).is_some_and(|with_margin| area.contains(with_margin))
-                    && self.phrases.iter().all(|other| other.region.intersect(phrase.region).is_none())
-            });
             found.iter_mut().for_each(|phrase| keep_surer_words(phrase, &earlier));
             self.phrases.extend(found);
             let columns = 3 * area.x as usize..3 * area.right() as usize;
@@ -46,12 +41,50 @@ impl Reader {
         Ok(&self.phrases)
     }
 
+    /// The phrases in an area, which is grown if one in its middle runs out of it.
+    fn read_whole_lines(
+        &self,
+        picture: View,
+        mut area: Region,
+        parameters: &OcrParameters,
+    ) -> Result<(Region, Vec<Phrase>)> {
+        let (whole, middle) = (picture.size().region(), area.dilate(-MARGIN.1));
+        for is_last in [false, false, true] {
+            let outside = |phrase: &Phrase| {
+                let others = self
+                    .phrases
+                    .iter()
+                    .map(|other| other.region)
+                    .filter(|other| !area.contains(*other) && other.intersect(phrase.region).is_some());
+                let edge = phrase
+                    .region
+                    .dilate(2)
+                    .intersect(whole)
+                    .filter(|with_margin| !area.contains(*with_margin));
+                others.chain(edge).reduce(Region::union)
+            };
+            let (found, cut): (Vec<_>, Vec<_>) = ocr::phrases(picture, area, parameters)?
+                .into_iter()
+                .partition(|phrase| outside(phrase).is_none());
+            // The rest are parts of things that did not change.
+            let lost = cut.iter().filter(|phrase| {
+                middle.holds(phrase.region.centre()) && phrase.words.iter().any(|word| word.text.len() >= 3)
+            });
+            match lost
+                .filter_map(outside)
+                .reduce(Region::union)
+                .and_then(|beyond| roomy(beyond).union(area).intersect(whole))
+            {
+                Some(larger) if !is_last => area = larger,
+                _ => return Ok((area, found)),
+            }
+        }
+        Ok((area, Vec::new()))
+    }
+
     /// What has changed, grown so that it cuts through no text.
     fn areas(&self, before: View, after: View) -> Result<Vec<Region>> {
         let whole = after.size().region();
-        let roomy = |at: Region| {
-            Region::new(at.x - MARGIN.0, at.y - MARGIN.1, at.width + 2 * MARGIN.0, at.height + 2 * MARGIN.1)
-        };
         let changes = patches(&changed_cells(before, after))?;
         let touched = self.phrases.iter().map(|phrase| phrase.region);
         let touched =
@@ -68,6 +101,10 @@ impl Reader {
             areas.iter().map(|area| area.size().area()).sum::<usize>() as f32 / whole.size().area() as f32;
         Ok(if share > MOST_CHANGED { vec![whole] } else { areas })
     }
+}
+
+fn roomy(at: Region) -> Region {
+    Region::new(at.x - MARGIN.0, at.y - MARGIN.1, at.width + 2 * MARGIN.0, at.height + 2 * MARGIN.1)
 }
 
 /// A highlight can make a word harder to read than it was a moment ago, in the same place.

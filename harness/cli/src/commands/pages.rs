@@ -104,7 +104,7 @@ impl Pages {
             }
             return Ok(Some(found.into_iter().map(named).collect()));
         }
-        if self.live || self.device.device.is_some() || self.device.source_pipeline.is_some() {
+        if self.live || self.device.device.is_some() || self.device.rig.source_pipeline.is_some() {
             files::save(self.device.pixels(None, cancel)?.view(), live)?;
             return Ok(Some(vec![("the live screen".into(), live.to_owned())]));
         }

@@ -17,7 +17,7 @@ pub struct Pair {
 
 impl Pair {
     pub fn run(&self, python: &Python) -> Result<i32> {
-        let remotes = match self.uri.as_ref().or(self.device.control.as_ref()) {
+        let remotes = match self.uri.as_ref().or(self.device.rig.control.as_ref()) {
             Some(uri) => vec![uri.clone()],
             None => {
                 let selection = self.device.selection();

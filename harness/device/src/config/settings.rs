@@ -67,6 +67,7 @@ pub const KNOWN: &[(&str, &[(&str, &str)])] = &[
             ("default_remote_control", ""),
             ("failure_exceptions", ""),
             ("profile", "tenfoot-profile.json"),
+            ("model", "model"),
         ],
     ),
 ];
@@ -90,6 +91,9 @@ pub struct Settings {
     pub failure_exceptions: Vec<String>,
     /// The file that says how the interface shows its focus.
     pub profile: PathBuf,
+    /// The folder of the model that `goto_screen` goes by.
+    pub model: PathBuf,
+    pub pack: PathBuf,
 }
 
 pub fn defaults() -> Layers {
@@ -149,6 +153,8 @@ impl Settings {
                 within(0..=1_000_000),
             )?,
             profile: pack.join(layers.get("test_pack", "profile").unwrap_or_default()),
+            model: pack.join(layers.get("test_pack", "model").unwrap_or_default()),
+            pack: pack.into(),
             failure_exceptions: exceptions.replace(',', " ").split_whitespace().map(str::to_owned).collect(),
         })
     }

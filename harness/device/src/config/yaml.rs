@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_saphyr::{Location, Spanned};
 use tenfoot_core::{Error, Key, Matrix, NameKind, Range, Result};
 use tenfoot_remote::Outlet;
@@ -84,12 +85,17 @@ impl Source<'_> {
     }
 }
 
+/// Any YAML file of the user's. An empty one has the defaults.
+pub fn read_yaml<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
+    let written: Option<T> = serde_saphyr::from_str(&tenfoot_core::read_text_file(path)?)
+        .map_err(|error| Source(path).syntax_error(&error))?;
+    Ok(written.unwrap_or_default())
+}
+
 /// Lays the file's settings over `layers`, and returns its default device and its devices.
 pub fn read(path: &Path, layers: &mut Layers) -> Result<(Option<String>, BTreeMap<String, DeviceConfig>)> {
     let source = Source(path);
-    let written: Option<Written> = serde_saphyr::from_str(&tenfoot_core::read_text_file(path)?)
-        .map_err(|error| source.syntax_error(&error))?;
-    let written = written.unwrap_or_default();
+    let written: Written = read_yaml(path)?;
 
     if let Some(version) = written.version.filter(|version| version.value != VERSION) {
         let problem = format!("this Tenfoot reads version {VERSION}, not {}; upgrade it", version.value);
