@@ -133,7 +133,7 @@ class Run:
         )
 
     def typing(self):
-        boxes = {"Kodi": "kodi", "the demo box": f"demo:drop=0.1,seed={self.seed}"}
+        boxes = {"Kodi": "kodi", "the demo box": "demo:drop=0.1,seed={seed}"}
         jobs = {title: self.halves("type_strings", self.steps, name=name) for title, name in boxes.items()}
         for title, halves in jobs.items():
             total = collections.Counter(verdict for job in halves for verdict in job.result())

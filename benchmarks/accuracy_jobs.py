@@ -118,23 +118,20 @@ class Job:
         return counts
 
     def type_strings(self, name, noisy, cases):
-        results = []
-        with walks.box(name, noisy, drop=0.1, seed=self.seed) as box:
-            for number in range(*cases):
-                text = random_text(self.chance(f"typing {number}"))
-                box.open_keyboard()
+        # Kodi can crash as its keyboard is closed, so each string has a box of its own.
+        return [self.type_string(name, noisy, number) for number in range(*cases)]
+
+    def type_string(self, name, noisy, number):
+        text, seed = random_text(self.chance(f"typing {number}")), 1000 * self.seed + number
+        with walks.box(name.format(seed=seed), noisy, drop=0.1, seed=seed) as box:
+            box.open_keyboard()
+            box.rest()
+
+            def typed():
                 box.rest()
+                return box.typed()
 
-                def typed():
-                    box.rest()
-                    return box.typed()
-
-                results.append(
-                    self.attempt(
-                        f"typing {name}", noisy, text, lambda text=text: tenfoot.type_text(text), typed
-                    )
-                )
-        return results
+            return self.attempt(f"typing {name}", noisy, text, lambda: tenfoot.type_text(text), typed)
 
     def time_gotos(self, name, count):
         """Times gotos on the home screen of a fresh box, learning included, then their presses on another."""
