@@ -163,9 +163,12 @@ impl<'a, 'p> Scout<'a, 'p> {
         };
         // A long label scrolls, so only a short one's pixels tell.
         let is_short = 10 * then.anchor().width < 7 * then.region.width || then.shape.is_none();
-        Ok(is_short
-            && (!label::same_reading(&now.text(), &then.text())
-                || (!then.is_tall() && self.view.has_altered(before)?)))
+        if !is_short {
+            return self.view.has_another_value(before);
+        }
+        let is_a_picture = then.is_tall() && then.fill().is_none();
+        Ok(!label::same_reading(&now.text(), &then.text())
+            || (!is_a_picture && self.view.has_altered(before)?))
     }
 
     /// Presses OK until the value comes round again. Where it stays, as in a list of which one is ticked, it selects

@@ -75,11 +75,11 @@ impl Element {
 
     /// Whether it is a tile rather than a button or a row.
     pub fn is_tall(&self) -> bool {
-        let font = self.label.as_ref().map_or(20.0, |label| label.font.min(24.0));
-        self.shape.is_some() && self.region.height as f32 > 3.6 * font
-            || (self.shape.is_some()
-                && self.region.height >= 72
-                && self.label.as_ref().is_some_and(|label| label.font > 32.0))
+        let (font, height) = (self.label.as_ref().map_or(20.0, |label| label.font), self.region.height);
+        let has_large_letters = height >= 72 && font > 32.0;
+        self.shape.is_some()
+            && !self.is_a_bar()
+            && (height as f32 > 3.6 * font.min(24.0) || has_large_letters)
     }
 }
 
@@ -208,7 +208,8 @@ fn label_among(texts: &[Text], shape: &Shape) -> Option<usize> {
         let heads = text.region.y < main.region.y
             && (text.region.x - main.region.x).abs() <= 6
             && text.font >= 0.95 * main.font;
-        ((level && text.is_like(main, 1.25)) || heads)
+        ((level && text.is_like(main, if shape.region.width > 6 * shape.region.height { 1.5 } else { 1.25 }))
+            || heads)
             && text.letters() >= main.letters().min(2)
             && 3.0 * weight(text) >= weight(main).min(9000.0)
     };

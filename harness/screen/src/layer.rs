@@ -35,14 +35,27 @@ fn over_a_dimmed_screen(picture: View, texts: &[Text], shapes: &[Shape]) -> Opti
     });
     let lit = spans.reduce(Region::union)?;
 
-    // A dialog may be drawn as a header and a body, or as a stack of rows, all of one width.
     let spans_it = |shape: &&Shape| {
         shape.region.x <= lit.x + 4
             && shape.region.right() >= lit.right() - 4
             && shape.region.intersect(lit).is_some()
     };
     let drawn = shapes.iter().filter(spans_it).min_by_key(|shape| shape.region.width);
+    // Its edge may be too faint to find, or run into something behind it.
+    [drawn, None].into_iter().find_map(|drawn| around(lit, drawn, peak, whole, texts, shapes))
+}
+
+/// The dialog around what is `lit`, if the rest is dim enough beside the brightest pixel, `peak`.
+fn around(
+    lit: Region,
+    drawn: Option<&Shape>,
+    peak: u8,
+    whole: Region,
+    texts: &[Text],
+    shapes: &[Shape],
+) -> Option<Region> {
     let mut panel = drawn.map_or(lit.dilate(32).intersect(whole)?, |shape| shape.region);
+    // A dialog may be drawn as a header and a body, or as a stack of rows, all of one width.
     let as_wide = |at: &Region| (at.x - panel.x).abs() <= 6 && (at.right() - panel.right()).abs() <= 6;
     let parts: Vec<_> = shapes.iter().map(|shape| shape.region).filter(as_wide).collect();
     while let Some(part) = parts

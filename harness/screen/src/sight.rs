@@ -171,6 +171,8 @@ fn reread(
     let small_words =
         keyboard.into_iter().flat_map(|keyboard| &keyboard.words).map(|word| (word.dilate(3), 88.0));
     let is_unread = |&(at, sure): &(Region, f32)| {
+        // A row's value may have been read without its label.
+        let at = if at.width > 6 * at.height { Region { width: 2 * at.width / 3, ..at } } else { at };
         texts.iter().filter(|text| text.region.intersect(at).is_some()).all(|text| text.confidence < sure)
     };
     for (place, _) in small_words.chain(buttons).filter(is_unread).take(MOST).collect::<Vec<_>>() {

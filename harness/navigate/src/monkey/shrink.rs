@@ -8,6 +8,15 @@ use tenfoot_model::export::python::{literal, step};
 use super::{Action, Fault, Finding, Monkey};
 
 const MOST_REPLAYS: usize = 40;
+/// It goes by words rather than by pixels, which a clock would change.
+const LEAVES: &str = r#"
+    def place():
+        screen = tenfoot.describe()
+        return screen.title, screen.focus and screen.focus.text
+
+    before = place()
+    tenfoot.press("KEY_BACK")
+    assert tenfoot.wait_until(lambda: place() != before)"#;
 
 impl Monkey<'_, '_> {
     /// `direct` is the way to it with no detours, which is most often enough.
@@ -99,7 +108,6 @@ impl Finding {
             Action::Select(label) => format!("tenfoot.select({})", literal(label)),
             Action::Press(key) => format!("tenfoot.press({})\n    tenfoot.settle()", literal(key)),
         };
-        let leaves = "assert tenfoot.press_and_wait(\"KEY_BACK\", retries=1).started".into();
         let (name, assertion): (_, String) = match &self.fault {
             Fault::Reboot => (
                 "reboot",
@@ -110,8 +118,8 @@ impl Finding {
                 "black_screen",
                 "assert tenfoot.wait_until(lambda: not tenfoot.is_screen_black(), timeout_secs=8)".into(),
             ),
-            Fault::Freeze => ("freeze", leaves),
-            Fault::DeadEnd => ("dead_end", leaves),
+            Fault::Freeze => ("freeze", LEAVES.into()),
+            Fault::DeadEnd => ("dead_end", LEAVES.into()),
             Fault::LostFocus => ("lost_focus", "assert tenfoot.settle().focus".into()),
             Fault::ErrorMessage { text } => {
                 ("error_message", format!("tenfoot.expect().not_to_show({}, timeout_secs=1)", literal(text)))
@@ -132,7 +140,7 @@ impl Finding {
         let imports = if matches!(self.fault, Fault::Check { .. }) { "import runpy\n\n" } else { "" };
         format!(
             "\"\"\"Found by `tenfoot monkey --seed {seed}`.\"\"\"\n\n{imports}import tenfoot\n\n\ndef test_no_{name}():\n    {}\n",
-            lines.join("\n    ")
+            lines.join("\n    ").replace("    \n", "\n")
         )
     }
 }
