@@ -30,24 +30,26 @@ fn words(text: &str) -> Vec<String> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(skeleton).collect()
 }
 
+/// Whether OCR may have made `read` of a word that begins with `stem`: by any one letter of a long word, or by
+/// letters of like shape in a shorter one.
+fn is_a_slip(read: &str, stem: &str) -> bool {
+    let shapes = |word: &str| word.replace('t', "l").replace('c', "e");
+    stem.len() >= 6 && strsim::hamming(read, stem) == Ok(1)
+        || stem.len() >= 5 && shapes(read).starts_with(&shapes(stem))
+}
+
 /// The first listed word of a kind that a text has.
 fn listed(kind: &str, text: &str) -> Option<&'static str> {
     let read = words(text);
     let matches = |(sign, parts, _): &&(Option<char>, Vec<String>, &str)| {
         let wanted = parts.concat();
-        // OCR may lose the space in a phrase, or misread one letter of a long word.
+        // OCR may lose the space in a phrase.
         let mut runs = (1..=parts.len()).flat_map(|length| read.windows(length)).map(<[String]>::concat);
-        let is_a_slip = |run: &str| {
-            kind == "danger"
-                && wanted.len() >= 6
-                && run.len() == wanted.len()
-                && strsim::hamming(run, &wanted) == Ok(1)
-        };
         match sign {
             Some('^') => read.concat() == wanted,
             Some('=') => runs.any(|run| run == wanted),
             Some(_) => runs.any(|run| run.contains(&wanted)),
-            None => runs.any(|run| run.starts_with(&wanted) || is_a_slip(&run)),
+            None => runs.any(|run| run.starts_with(&wanted) || kind == "danger" && is_a_slip(&run, &wanted)),
         }
     };
     WORDS
@@ -149,7 +151,7 @@ mod tests {
     #[test]
     fn dangerous_labels_are_known_and_others_are_not() {
         let dangerous = "Buy £4.99|Watch for 3,99 €|HD E4.99|49 kr|Rent|Signout|Log Out|Factory Reset|Delele|Yes|Power off|Jetzt kaufen|Werkseinstellungen|Löschen|S'abonner|Réinitialiser|Cerrar sesión|Noleggia|Uitloggen|Återställ|Køb|Logg ut|Osta";
-        let harmless = "Settings|Parental controls|Presets|Recordings|Network|Test connection|Add to list|Play|Channel 101|Einstellungen|Paramètres|Accessibility|Screen reader|Subtitle style|Software version 1.0.4|Continue watching|Interface|Media|Services|Store|Guide|Picture|Account|System|Privacy|Audio";
+        let harmless = "Settings|Parental controls|Presets|Recordings|Network|Test connection|Add to list|Play|Channel 101|Einstellungen|Paramètres|Accessibility|Screen reader|Subtitle style|Software version 1.0.4|Continue watching|Interface|Media|Services|Store|Guide|Picture|Account|System|Privacy|Audio|Expert|Advanced|Basic|Remote control";
         assert_eq!(dangerous.split('|').find(|label| danger(label).is_none()), None);
         assert_eq!(harmless.split('|').find_map(|label| Some((label, danger(label)?))), None);
     }

@@ -98,20 +98,28 @@ impl View {
     pub fn is_the_screen_of(&self, earlier: &Self) -> bool {
         let has_its_title =
             self.title().zip(earlier.title()).is_none_or(|(now, then)| label::fit(&now, &then).is_some());
-        let has_its_menu = earlier.focus.is_some_and(|focus| {
-            let menu: Vec<_> = Direction::ALL
+        let has_its_menu = earlier.focus.filter(|_| self.title().is_some()).is_some_and(|focus| {
+            let (elements, at) = (&earlier.sight.elements, earlier.sight.elements[focus.index].region);
+            let peers = Direction::ALL
                 .into_iter()
-                .flat_map(|direction| earlier.sight.layout.beyond(focus.index, direction))
-                .collect();
+                .flat_map(|direction| earlier.sight.layout.beyond(focus.index, direction));
+            let is_in_line = |&index: &usize| {
+                index != focus.index
+                    && elements[index].is_legible()
+                    && (at.x..at.right()).contains(&elements[index].anchor().centre().0)
+            };
             let stayed = |&&index: &&usize| {
                 self.sight
                     .elements
                     .iter()
-                    .any(|new| label::same_reading(&new.text(), &earlier.sight.elements[index].text()))
+                    .any(|new| label::same_reading(&new.text(), &elements[index].text()))
             };
-            self.title().is_some()
-                && menu.len() >= 2
-                && 3 * menu.iter().filter(stayed).count() > 2 * menu.len()
+            [peers.collect::<Vec<_>>(), (0..elements.len()).filter(is_in_line).collect()].into_iter().any(
+                |mut menu| {
+                    menu.retain(|&index| earlier.sight.title != Some(index));
+                    menu.len() >= 2 && 3 * menu.iter().filter(stayed).count() > 2 * menu.len()
+                },
+            )
         });
         let has_its_layer =
             self.sight.dialog.is_some() == earlier.sight.dialog.is_some() && self.frame.signal;

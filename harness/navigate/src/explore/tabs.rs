@@ -10,8 +10,17 @@ use crate::view::View;
 /// Where a tab that has the focus shows its contents, and the arrow that leads there.
 pub fn pane_of(view: &View) -> Option<(Region, Direction)> {
     let (sight, focus) = (&view.sight, view.focus?.index);
-    let [column, row] =
-        [Direction::Down, Direction::Right].map(|direction| sight.layout.line(focus, direction));
+    let tabs = |direction| {
+        sight
+            .layout
+            .line(focus, direction)
+            .into_iter()
+            .filter(|&index| {
+                sight.title != Some(index) && !sight.elements[index].is_a_bar() || index == focus
+            })
+            .collect::<Vec<_>>()
+    };
+    let [column, row] = [Direction::Down, Direction::Right].map(tabs);
     let (whole, is_a_column) = (sight.picture.size().region(), column.len() >= row.len());
     let line = if is_a_column { column } else { row }
         .into_iter()
