@@ -48,7 +48,7 @@ format: tools ## Reformat all code
 
 test: peers ## Run the tests
 	cargo test $(CARGO_FLAGS)
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow" --numprocesses 3 --dist loadfile
 
 test-full: test ## Run the slow tests as well
 	scripts/install-packages scripts/packages/test-full.txt

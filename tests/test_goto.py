@@ -78,7 +78,12 @@ def test_a_bad_label_is_refused(demo, label):
 
 
 @pytest.mark.parametrize(
-    "options", ["drop=0.15,seed=3,format=mjpeg", "double=0.15,seed=1,theme=outline,restless=1"]
+    "options",
+    [
+        "drop=0.15,seed=3,format=mjpeg",
+        "double=0.15,seed=1,theme=outline",
+        pytest.param("double=0.15,seed=1,theme=outline,restless=1", marks=pytest.mark.slow),
+    ],
 )
 def test_typing_is_exact(options):
     with tenfoot.Device(f"demo:{options}") as box:

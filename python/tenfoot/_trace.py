@@ -16,7 +16,7 @@ from ._images import path_in_pack
 
 _OURS = os.path.join(os.path.dirname(__file__), "")
 _STANDARD = os.path.join(os.path.dirname(os.__file__), "")
-_RUNNERS = ("/_pytest/", "/pluggy/", "/pytest/", os.path.join(sys.prefix, "bin", ""))
+_RUNNERS = ("/_pytest/", "/pluggy/", "/pytest/", "/xdist/", "/execnet/", os.path.join(sys.prefix, "bin", ""))
 
 
 @functools.cache

@@ -172,8 +172,12 @@ impl Pilot<'_> {
             view = self.travel(Target::Key(Role::Mode, job.keys.modes[mode].switches[nth].place), view)?;
             let mut reached = mode;
             for _ in 0..4 {
-                view = self.open("KEY_OK", &view, 2.0 * self.patience())?.unwrap_or(view);
-                reached = self.mode(job, &mut view)?;
+                // The keys themselves are compared, since a change of case alters no word on the screen.
+                let until = self.press("KEY_OK")? + 2.0 * self.patience();
+                while reached == mode && view.frame.time < until {
+                    view = self.at_rest(FULL_REST_SECS)?;
+                    reached = self.mode(job, &mut view)?;
+                }
                 if reached != mode {
                     break;
                 }
