@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 CARGO_FLAGS := --release --locked --workspace
 
-.PHONY: help setup tools firmware peers demo lint format test test-full bench wheel clean
+.PHONY: help setup tools firmware peers demo lint format test test-full bench objectives wheel clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
@@ -53,10 +53,14 @@ test: peers ## Run the tests
 test-full: test ## Run the slow tests as well
 	scripts/install-packages scripts/packages/test-full.txt
 	scripts/unpack-kernel target/kernel
+	scripts/install-llama target/llama
 	$(BIN)/pytest -m slow
 
 bench: peers ## Measure speed and accuracy
 	$(BIN)/python benchmarks/run.py $(BENCH)
+
+objectives: peers ## Give a language model 20 objectives; AGENT="--model NAME" has its options
+	$(BIN)/python benchmarks/objectives.py $(AGENT)
 
 wheel: setup ## Build a wheel in dist/
 	$(BIN)/maturin build --release --out dist

@@ -8,6 +8,7 @@ import pytest
 
 import tenfoot
 from helpers import TENFOOT, Daemon
+from peers.llm import scripted
 from peers.processes import running
 
 
@@ -19,9 +20,9 @@ def pytest_configure(config):
 
 @pytest.fixture(autouse=True)
 def _apart_from_the_users_rig(monkeypatch, tmp_path):
-    """No test may find a daemon, a configuration or a display that it did not make."""
+    """No test may find a daemon, a configuration, a model or a display that it did not make."""
     for name in list(os.environ):
-        if name.startswith(("TENFOOT_", "STBT_")) or name == "DISPLAY":
+        if name.startswith(("TENFOOT_", "STBT_", "ANTHROPIC_", "OPENAI_")) or name == "DISPLAY":
             monkeypatch.delenv(name)
     (tmp_path / ".git").mkdir()
     monkeypatch.chdir(tmp_path)
@@ -46,6 +47,20 @@ def serve(tmp_path):
             command = [TENFOOT, "serve", "--listen", listen]
             process = stack.enter_context(running(command, stdout=subprocess.PIPE, text=True, **options))
             return Daemon(process, process.stdout.readline().split()[-1])
+
+        yield start
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """Starts a model's server that follows a script, and points the environment at it."""
+    with contextlib.ExitStack() as stack:
+
+        def start(script, api="anthropic"):
+            server = stack.enter_context(scripted(script, api))
+            for name, value in server.environment.items():
+                monkeypatch.setenv(name, value)
+            return server
 
         yield start
 

@@ -265,7 +265,7 @@ def crawl_kodi(out, home=None):
             before = values()
             options = "--control kodi:127.0.0.1 --instructions kodi.yaml --minutes 15 --out {out}".split()
             subprocess.run([{TENFOOT!r}, "explore", "--source-pipeline", f"x11:{{display}}", *options], check=True)
-            changed = [old["id"] for old, new in zip(before, values()) if old != new]
+            changed = [old["id"] for old, new in zip(before, values()) if old.get("value") != new.get("value")]
             pathlib.Path("{out}.json").write_text(json.dumps([list(kodi_rpc.settings()), changed]))
         """,
     )

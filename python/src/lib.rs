@@ -1,5 +1,6 @@
 //! `tenfoot._native`. Each call converts its arguments, releases the GIL, and asks another crate.
 
+mod agent;
 mod arrays;
 mod bridge;
 mod config;
@@ -41,6 +42,8 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
+    use super::agent::pursue;
+    #[pymodule_export]
     use super::command_line;
     #[pymodule_export]
     use super::config::{common_keys, load_config, nearest, pack_root, review_config};
@@ -68,6 +71,9 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const UNREAD: &str = tenfoot_agent::generate::UNREAD;
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {

@@ -11,6 +11,7 @@ PYTEST_DONT_REWRITE, since `tenfoot run` has imported this before it starts pyte
 import typing as _typing
 
 from . import _images, _native, android
+from ._agent import AgentFailed, AgentGaveUp, AgentResult, agent
 from ._apps import AppleTV, Roku, launch_app, list_apps
 from ._color import Color
 from ._config import get_config
@@ -52,13 +53,17 @@ from ._menus import Learning, NavigationState, navigate_1d, navigate_grid
 from ._motion import MotionTimeout, detect_motion, is_screen_black, wait_for_motion
 from ._multipress import MultiPress
 from ._navigation import (
+    click,
     describe,
+    enter_pin,
     expect,
     goto,
     goto_screen,
     learn_focus,
+    press_and_settle,
     save_profile,
     select,
+    set_value,
     settle,
     teach_focus,
     type_text,
@@ -94,6 +99,9 @@ TEST_PACK_ROOT: str | None = None
 __all__ = [
     "PDU",
     "TEST_PACK_ROOT",
+    "AgentFailed",
+    "AgentGaveUp",
+    "AgentResult",
     "AppleTV",
     "BGRDiff",
     "Color",
@@ -147,9 +155,11 @@ __all__ = [
     "UITestFailure",
     "UnknownApp",
     "UnknownKey",
+    "agent",
     "android",
     "apply_ocr_corrections",
     "as_precondition",
+    "click",
     "color_diff",
     "concealed",
     "crop",
@@ -159,6 +169,7 @@ __all__ = [
     "detect_motion",
     "detect_pages",
     "draw_text",
+    "enter_pin",
     "expect",
     "find_file",
     "find_regions_by_color",
@@ -185,6 +196,7 @@ __all__ = [
     "ocr_eq",
     "pdu",
     "press",
+    "press_and_settle",
     "press_and_wait",
     "press_until_match",
     "pressing",
@@ -193,6 +205,7 @@ __all__ = [
     "segment",
     "select",
     "set_global_ocr_corrections",
+    "set_value",
     "settle",
     "teach_focus",
     "type_text",

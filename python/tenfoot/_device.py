@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from . import (
+    _agent,
     _apps,
     _config,
     _current,
@@ -148,6 +149,11 @@ class Device:
     goto_screen = _method(_navigation.goto_screen)
     select = _method(_navigation.select)
     type_text = _method(_navigation.type_text)
+    press_and_settle = _method(_navigation.press_and_settle)
+    set_value = _method(_navigation.set_value)
+    enter_pin = _method(_navigation.enter_pin)
+    click = _method(_navigation.click)
+    agent = _method(_agent.agent)
     learn_focus = _method(_navigation.learn_focus)
     teach_focus = _method(_navigation.teach_focus)
     save_profile = _method(_navigation.save_profile)

@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, final
@@ -10,6 +10,7 @@ _Pixels: TypeAlias = numpy.typing.NDArray[numpy.uint8]
 _Data: TypeAlias = Mapping[str, Any]
 _Path: TypeAlias = str | PathLike[str]
 
+UNREAD: str
 VERSION: str
 
 def command_line(arguments: Sequence[str], executable: _Path) -> int: ...
@@ -175,3 +176,7 @@ class Results:
     def finish(self, record: _Data, evidence: _Path | None) -> None: ...
     def exit_code(self) -> int: ...
     def write_junit(self, path: _Path) -> None: ...
+
+def pursue(
+    session: Session, plan: dict[str, Any], note: Callable[[str], object], permits: Callable[[str], object]
+) -> tuple[dict[str, Any], str]: ...

@@ -79,6 +79,28 @@ def type_text(text: str, clear: bool = False) -> Screen:
     return _act({"type": {"text": _text(text), "clear": bool(clear)}})
 
 
+def press_and_settle(key: str) -> Screen:
+    """Presses a key, and waits for its effect and then for rest. A key with no effect is no failure."""
+    return _act({"press": _text(key)})
+
+
+def set_value(label: str, value: str, key: str = "KEY_OK") -> Screen:
+    """Goes to a setting, and presses `key` until `value` stands beside it. It may be so already."""
+    return _act({"set_value": [_text(label), _text(value), _text(key)]})
+
+
+def enter_pin(pin: str) -> Screen:
+    """Presses the keys of these digits, which stay out of the evidence."""
+    return _act({"pin": _text(pin)})
+
+
+def click(target: str | Region, timeout_secs: float = 10) -> Screen:
+    """Clicks on a label once it is there, or on the middle of a region. It needs an X display."""
+    if isinstance(target, Region):
+        return _act({"click_point": (int(target.center.x), int(target.center.y))})
+    return _act({"click": _text(target)}, timeout_secs)
+
+
 def goto_screen(name: str, model: str | os.PathLike[str] | None = None) -> Screen:
     """Goes to a screen from any other, by the pack's model of the interface or by the one given."""
     return _act({"goto_screen": [_text(name), model and os.fspath(model)]})

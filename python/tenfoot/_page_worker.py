@@ -16,7 +16,7 @@ from typing import Any
 
 import tenfoot
 
-from . import _config, _current, _imports, _pages, _source, _trace
+from . import _config, _current, _imports, _native, _pages, _source, _trace
 from ._frame_object import FrameObject
 from ._images import path_in_pack
 
@@ -38,6 +38,8 @@ class Worker:
         return [str(path.relative_to(self.root)) for path in _source.page_files(self.root, self.root)]
 
     def load(self, file: str) -> list[dict[str, Any]]:
+        if _native.UNREAD.encode() in (self.root / file).read_bytes():
+            raise tenfoot.UITestError("a model wrote it; read it, and then delete its first line")
         return [_describe(name, file, page) for name, page in self._classes(file).items()]
 
     def look(self, file: str, page: str, screenshot: str) -> dict[str, Any] | None:
@@ -55,6 +57,17 @@ class Worker:
             except Exception as error:
                 errors[name] = _cause(error)
         return {"values": values, "errors": errors}
+
+    def call(self, file: str, page: str, method: str, arguments: list[object]) -> object:
+        _current.stand_in = None
+        _current.only_looking.set(False)
+        try:
+            visible = self._classes(file)[page]()
+            assert visible, f"{page} is no longer visible"
+            return _plain(getattr(visible, method)(*arguments))
+        finally:
+            _current.stand_in = _no_screen
+            _current.only_looking.set(True)
 
     def check(self, file: str, screenshot: str) -> tuple[str, str] | None:
         _current.stand_in = functools.partial(_frame, screenshot)

@@ -1,5 +1,6 @@
 //! The `tenfoot` command, for both the native binary and the wheel's entry point.
 
+mod agents;
 mod commands;
 mod options;
 mod output;
@@ -14,8 +15,8 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use tenfoot_core::{Cancel, Error, Result, catch_panic};
 
 use commands::{
-    check, demo, describe, doctor, explore, init, ir, match_image, model, monkey, navigate, ocr, pages, pair,
-    power, press, run, screenshot, serve,
+    agent, check, demo, describe, doctor, explore, generate, init, ir, match_image, mcp, model, monkey,
+    navigate, ocr, pages, pair, power, press, run, screenshot, serve,
 };
 use output::Output;
 
@@ -64,6 +65,9 @@ enum Command {
     Explore(explore::Explore),
     Model(model::ModelCommand),
     Monkey(monkey::Monkey),
+    Mcp(mcp::Mcp),
+    Agent(agent::Agent),
+    Generate(generate::Generate),
     Power(power::Power),
     Pair(pair::Pair),
     Ir(ir::Ir),
@@ -85,7 +89,10 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, python: &Python) -> i
         Command::Init(command) => (text, catch_panic(|| command.run())),
         Command::Check(command) => (command.output, catch_panic(|| command.run(python))),
         Command::Pages(command) => (command.output, interruptible(|cancel| command.run(python, cancel))),
-        Command::Serve(command) => (text, interruptible(|cancel| command.run(cancel))),
+        Command::Serve(command) => (text, interruptible(|cancel| command.run(python, cancel))),
+        Command::Mcp(command) => (text, interruptible(|cancel| command.run(python, cancel))),
+        Command::Agent(command) => (command.output, interruptible(|cancel| command.run(python, cancel))),
+        Command::Generate(command) => (command.output, interruptible(|cancel| command.run(python, cancel))),
         Command::Doctor(command) => (command.output, interruptible(|cancel| command.run(cancel))),
         Command::Press(command) => (command.output, interruptible(|cancel| command.run(cancel))),
         Command::Screenshot(command) => (command.output, interruptible(|cancel| command.run(cancel))),

@@ -41,6 +41,8 @@ pub enum Error {
     Ocr { cause: String },
     #[error("daemon at {address}: {cause}")]
     Daemon { address: String, cause: String },
+    #[error("the model's server: {cause}")]
+    Llm { cause: String },
     #[error("refused: {reason}")]
     Forbidden { reason: String },
     #[error("the daemon's token is missing or wrong; set TENFOOT_TOKEN, or send it as a bearer token")]
@@ -90,6 +92,8 @@ pub enum NameKind {
     Screen,
     Change,
     Value,
+    Tool,
+    Method,
 }
 
 /// A failed look-up, with what does exist.

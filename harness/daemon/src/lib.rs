@@ -10,15 +10,18 @@ use std::time::Duration;
 
 use axum::serve::ListenerExt;
 use socket2::{SockRef, TcpKeepalive};
+use tenfoot_agent::{Desk, Setup};
 use tenfoot_core::{Cancel, Error, Result};
 use tenfoot_device::config::{Config, DeviceConfig, Settings};
 use tenfoot_device::discovery::Registration;
-use tenfoot_device::{Hardware, server};
+use tenfoot_device::{Hardware, Selection, server};
 
 use guard::Guard;
 
 /// How long a client's host may be silent before its connection, and so its lease, ends.
 const SILENCE: Duration = Duration::from_secs(10);
+/// An agent has no connection whose end would tell that it has gone.
+const AGENT_SILENCE: Duration = Duration::from_secs(120);
 
 /// A daemon that is listening, but not yet answering.
 pub struct Daemon {
@@ -53,10 +56,12 @@ impl Daemon {
         self.tcp.local_addr().map_err(Error::internal)
     }
 
-    /// Serves until it is cancelled, then lets go of any key that is down.
-    pub fn serve(self, stop: &Cancel) -> Result<()> {
+    /// Serves until it is cancelled, then lets go of any key that is down. `agents` holds for every device.
+    pub fn serve(self, agents: &Setup, stop: &Cancel) -> Result<()> {
         let Self { devices, guard, tcp, unix, registration } = self;
-        let router = server::router(&devices, tenfoot_navigate::server::routes())?;
+        let desk = desk(&devices, agents);
+        let routes = tenfoot_navigate::server::routes().merge(tenfoot_agent::http::routes(desk.clone()));
+        let router = server::router(&devices, routes)?.merge(tenfoot_agent::mcp::router(desk.clone()));
         let guarded =
             router.clone().layer(axum::middleware::from_fn_with_state(Arc::new(guard), guard::check));
 
@@ -73,12 +78,26 @@ impl Daemon {
         };
         start().map_err(Error::internal)?;
 
-        while stop.sleep(Duration::from_secs(3600)).is_ok() {}
+        while stop.sleep(Duration::from_secs(1)).is_ok() {
+            desk.release_idle(AGENT_SILENCE);
+        }
         drop(registration);
         runtime.shutdown_timeout(Duration::from_secs(2));
+        desk.release_idle(Duration::ZERO);
         devices.iter().for_each(|(device, _)| device.evict());
         Ok(())
     }
+}
+
+fn desk(devices: &[(Arc<Hardware>, Settings)], agents: &Setup) -> Arc<Desk> {
+    let hardware: BTreeMap<_, _> =
+        devices.iter().map(|(device, _)| (device.name().to_owned(), device.clone())).collect();
+    let setup = |name: &String| {
+        let selection = Selection { device: Some(name.clone()), ..agents.selection.clone() };
+        (name.clone(), Setup { selection, ..agents.clone() })
+    };
+    let setups: Vec<_> = hardware.keys().map(setup).collect();
+    Desk::new(setups, move |name, _| Ok(hardware[name].device()))
 }
 
 fn tune(stream: &tokio::net::TcpStream) -> std::io::Result<()> {

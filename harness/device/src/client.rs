@@ -13,7 +13,7 @@ use tenfoot_capture::{FrameQuery, Pick};
 use tenfoot_core::clock::Time;
 use tenfoot_core::{Cancel, Error, Event, Frame, KeyAction, Result, seconds};
 use tenfoot_demo_box::{DemoCommand, DemoState};
-use tenfoot_remote::App;
+use tenfoot_remote::{App, Gesture};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::open::variable;
@@ -34,6 +34,12 @@ const MARGIN: Duration = Duration::from_secs(25);
 pub enum Endpoint {
     Url(String),
     Socket(PathBuf),
+}
+
+impl From<String> for Endpoint {
+    fn from(url: String) -> Self {
+        url.strip_prefix("unix:").map_or_else(|| Self::Url(url.clone()), |path| Self::Socket(path.into()))
+    }
 }
 
 impl Display for Endpoint {
@@ -239,6 +245,10 @@ impl Device for Client {
         let press: Keypress<WireFrame> =
             self.http.call(self.request(Method::POST, path).json(request), limit, cancel)?;
         press.map_frame(|wire| self.unpack(wire, cancel))
+    }
+
+    fn gesture(&self, gesture: &Gesture, cancel: &Cancel) -> Result<()> {
+        self.http.call(self.request(Method::POST, "/gesture").json(gesture), MARGIN, cancel)
     }
 
     fn probe_remote(&self, cancel: &Cancel) -> Result<String> {

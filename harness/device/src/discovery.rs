@@ -13,7 +13,7 @@ use tenfoot_core::{Error, Result};
 
 use crate::config::{Config, DeviceConfig};
 
-fn folder() -> Result<PathBuf> {
+pub(crate) fn folder() -> Result<PathBuf> {
     let user = rustix::process::geteuid().as_raw();
     // After `su`, the variable still names the previous user's folder.
     let ours = |path: &PathBuf| path.metadata().is_ok_and(|about| about.uid() == user);

@@ -7,6 +7,7 @@ use tenfoot_demo_box::DemoBox;
 use tenfoot_remote::{Outlet, Remotes};
 
 use crate::config::{DeviceConfig, driver_context};
+use crate::desktop::Desktop;
 use crate::keypad::Keypad;
 
 /// A device that this process has opened: its capture, its remotes and its outlet.
@@ -17,6 +18,8 @@ pub struct Hardware {
     pub(crate) keypad: Keypad,
     pub(crate) outlet: Result<Outlet>,
     pub(crate) demo: Option<DemoBox>,
+    /// Last, so that the display outlives its capture.
+    pub(crate) desktop: Option<Desktop>,
 }
 
 impl Hardware {
@@ -28,8 +31,16 @@ impl Hardware {
         remote_folder: &Path,
     ) -> Result<Arc<Self>> {
         let demo = config.demo_box()?;
+        let desktop =
+            config.desktop_command().map(|command| Desktop::start(command, video_folder)).transpose()?;
+        let display = desktop.as_ref().map(|desktop| format!("x11:{}", desktop.display));
+        let wired = DeviceConfig {
+            remotes: config.remotes.iter().cloned().chain(display.clone()).collect(),
+            video: display.unwrap_or(config.video.clone()),
+            ..config.clone()
+        };
         let test_pattern = TestPattern::default();
-        let remotes = Remotes::start(name, config.drivers(demo.as_ref(), &test_pattern, remote_folder)?)?;
+        let remotes = Remotes::start(name, wired.drivers(demo.as_ref(), &test_pattern, remote_folder)?)?;
         let outlet = match (config.power.clone(), &demo) {
             (Some(uri), _) => {
                 uri.and_then(|uri| Outlet::from_uri(&uri, &driver_context(remote_folder, &config.pack)))
@@ -38,7 +49,7 @@ impl Hardware {
         };
         let video = match &demo {
             Some(demo) => Video::Feed(Arc::new(demo.clone())),
-            None => Video::parse(&config.video)?,
+            None => Video::parse(&wired.video)?,
         };
         let capture = Capture::start(Settings {
             device: name.into(),
@@ -50,7 +61,19 @@ impl Hardware {
             test_pattern,
         })?;
         let keypad = Keypad::new(name, config, remotes);
-        Ok(Arc::new(Self { name: name.into(), config: config.clone(), capture, keypad, outlet, demo }))
+        Ok(Arc::new(Self {
+            name: name.into(),
+            config: config.clone(),
+            capture,
+            keypad,
+            outlet,
+            demo,
+            desktop,
+        }))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// Ends whatever lease there is, and lets go of its keys.

@@ -2,6 +2,7 @@
 
 mod client;
 pub mod config;
+mod desktop;
 pub mod discovery;
 pub mod explain;
 mod hardware;
@@ -20,13 +21,14 @@ pub mod waits;
 mod wire;
 
 pub use hardware::Hardware;
-pub use open::Selection;
+pub use open::{Selection, variable};
 pub use port::{Device, Health, KeyRequest, Keypress, RecentKey, VIDEO_PATIENCE};
-pub use reading::{prepare_reading, read_text};
+pub use reading::{prepare_reading, read_text, system_tls};
 pub use recording::Recording;
 pub use session::Session;
 pub use tenfoot_capture::{Destination, FrameQuery, Pick, VideoStatus};
 pub use tenfoot_demo_box::{DemoCommand, DemoState};
+pub use tenfoot_remote::{App, Gesture};
 pub use trace::Trace;
 
 /// 128 random bits, as hex.

@@ -7,13 +7,13 @@ use tenfoot_capture::FrameQuery;
 use tenfoot_core::clock::{self, Time};
 use tenfoot_core::{Cancel, Error, Event, Frame, KeyAction, Result};
 use tenfoot_demo_box::{DemoCommand, DemoState};
-use tenfoot_remote::App;
+use tenfoot_remote::{App, Gesture};
 
 use crate::waits::{self, Outcome, Wait};
 use crate::{Device, Hardware, Health, KeyRequest, Keypress, VIDEO_PATIENCE};
 
 pub struct Local {
-    hardware: Arc<Hardware>,
+    pub(crate) hardware: Arc<Hardware>,
     /// A lease that this handle took, and that ends with it.
     own: OnceLock<String>,
     /// The token that a caller of the server showed.
@@ -47,6 +47,7 @@ impl Device for Local {
             name: name.clone(),
             tags: config.tags.clone(),
             video: capture.health(),
+            is_desktop: config.desktop_command().is_some(),
             holder: keypad.holder(),
             held_keys: keypad.held(),
             recent_keys: keypad.recent(),
@@ -60,6 +61,7 @@ impl Device for Local {
     }
 
     fn frame(&self, query: FrameQuery, patience: Duration, cancel: &Cancel) -> Result<Frame> {
+        self.hardware.desktop.iter().try_for_each(|desktop| desktop.check(self.name()))?;
         self.hardware.capture.frame(query, patience, cancel)
     }
 
@@ -68,6 +70,11 @@ impl Device for Local {
             request.with_frame.then(|| self.frame(FrameQuery::default(), VIDEO_PATIENCE, cancel)).transpose()
         };
         self.hardware.keypad.send(self.token(), action, request, &look, cancel)
+    }
+
+    fn gesture(&self, gesture: &Gesture, cancel: &Cancel) -> Result<()> {
+        let keypad = &self.hardware.keypad;
+        keypad.act(self.token(), || keypad.remotes.gesture(gesture, cancel))
     }
 
     fn probe_remote(&self, cancel: &Cancel) -> Result<String> {

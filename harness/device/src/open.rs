@@ -9,7 +9,7 @@ use tenfoot_remote::{Outlet, Remotes};
 
 use crate::client::{Client, Endpoint};
 use crate::config::{
-    Config, DeviceConfig, FILE_NAME, Settings, UNNAMED, assumed_size, driver_context, outlet,
+    Config, DeviceConfig, FILE_NAME, Settings, UNNAMED, assumed_size, driver_context, outlet, virtual_kind,
 };
 use crate::discovery::{self, Announcement};
 use crate::{Device, Hardware, VIDEO_PATIENCE};
@@ -31,7 +31,8 @@ pub struct Selection {
     pub pack: Option<PathBuf>,
 }
 
-pub(crate) fn variable(name: &str) -> Option<String> {
+/// An environment variable, unless it is empty.
+pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
@@ -95,10 +96,10 @@ impl Selection {
     pub fn open(&self, cancel: &Cancel) -> Result<Box<dyn Device>> {
         let config = Config::load(self)?;
         let name = self.name(&config);
-        if self.overrides() || name.as_ref().is_some_and(|name| name.starts_with("demo:")) {
+        if self.overrides() || name.as_deref().and_then(virtual_kind).is_some() {
             return self.open_here(&config, name.as_deref().unwrap_or(UNNAMED), &[]);
         }
-        if let Some(endpoint) = variable("TENFOOT_URL").map(Endpoint::Url) {
+        if let Some(endpoint) = variable("TENFOOT_URL").map(Endpoint::from) {
             let name = name.map_or_else(|| only(Client::device_names(&endpoint, cancel)?), Ok)?;
             return connect(endpoint, &name, &config, cancel);
         }
@@ -145,7 +146,7 @@ impl Selection {
         };
         let video_folder =
             if self.source_pipeline.is_some() { self.working_folder()? } else { config.folder.clone() };
-        let name = if name.starts_with("demo:") { "demo" } else { name };
+        let name = virtual_kind(name).unwrap_or(name);
         Ok(Hardware::open(name, &device, &video_folder, &remote_folder)?.device())
     }
 }

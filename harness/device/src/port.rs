@@ -5,7 +5,7 @@ use tenfoot_capture::{FrameQuery, VideoHealth};
 use tenfoot_core::clock::Time;
 use tenfoot_core::{Cancel, Event, Frame, Key, KeyAction, Result};
 use tenfoot_demo_box::{DemoCommand, DemoState};
-use tenfoot_remote::App;
+use tenfoot_remote::{App, Gesture};
 use utoipa::ToSchema;
 
 use crate::keypad::bounded_secs;
@@ -26,6 +26,9 @@ pub trait Device: Send + Sync {
     fn frame(&self, query: FrameQuery, patience: Duration, cancel: &Cancel) -> Result<Frame>;
 
     fn send(&self, action: KeyAction, request: &KeyRequest, cancel: &Cancel) -> Result<Keypress>;
+
+    /// Only an X display can do this.
+    fn gesture(&self, gesture: &Gesture, cancel: &Cancel) -> Result<()>;
 
     /// Reaches the remote's peer without pressing anything, and says what is there.
     fn probe_remote(&self, cancel: &Cancel) -> Result<String>;
@@ -53,6 +56,8 @@ pub struct Health {
     pub name: String,
     pub tags: Vec<String>,
     pub video: VideoHealth,
+    /// Whether it is a desktop program, which is clicked and typed on.
+    pub is_desktop: bool,
     /// Who has the lease.
     pub holder: Option<String>,
     pub held_keys: Vec<Key>,

@@ -87,15 +87,17 @@ pub fn prepare_reading(parameters: &OcrParameters, cancel: &Cancel) -> Result<()
     Ok(())
 }
 
+pub fn system_tls() -> TlsConfig {
+    TlsConfig::builder().provider(TlsProvider::NativeTls).root_certs(RootCerts::PlatformVerifier).build()
+}
+
 /// The file appears whole and checked, or not at all.
 fn fetch(url: &str, pinned: &Pinned, path: &Path, cancel: &Cancel) -> Result<(), Box<dyn std::error::Error>> {
     let folder = path.parent().unwrap_or(path);
     std::fs::create_dir_all(folder)?;
-    let tls =
-        TlsConfig::builder().provider(TlsProvider::NativeTls).root_certs(RootCerts::PlatformVerifier).build();
     let patience = Some(Duration::from_secs(30));
     let config = ureq::Agent::config_builder()
-        .tls_config(tls)
+        .tls_config(system_tls())
         .timeout_connect(patience)
         .timeout_recv_response(patience);
     let agent = config.timeout_recv_body(Some(Duration::from_secs(1800))).build().new_agent();

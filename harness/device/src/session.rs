@@ -11,10 +11,10 @@ use tenfoot_vision::diff::{Differ, Mask};
 use tenfoot_vision::pixels;
 
 use crate::waits::{Outcome, Wait};
-use crate::{Device, KeyRequest, Keypress, Trace};
+use crate::{Device, Gesture, KeyRequest, Keypress, Trace};
 
 pub struct Session {
-    device: Box<dyn Device>,
+    device: Arc<dyn Device>,
     trace: Arc<Trace>,
     memory: Mutex<Memory>,
 }
@@ -27,7 +27,8 @@ struct Memory {
 }
 
 impl Session {
-    pub fn new(device: Box<dyn Device>, trace: Arc<Trace>, cancel: &Cancel) -> Result<Self> {
+    pub fn new(device: impl Into<Arc<dyn Device>>, trace: Arc<Trace>, cancel: &Cancel) -> Result<Self> {
+        let device = device.into();
         let health = device.health(cancel)?;
         // An outage that is still going on began before now, and belongs in the trace.
         let ongoing = device.events(0.0, cancel)?.pop().filter(|last| {
@@ -39,8 +40,8 @@ impl Session {
         Ok(Self { device, trace, memory: memory.into() })
     }
 
-    pub fn device(&self) -> &dyn Device {
-        self.device.as_ref()
+    pub fn device(&self) -> &Arc<dyn Device> {
+        &self.device
     }
 
     pub fn trace(&self) -> &Trace {
@@ -71,6 +72,10 @@ impl Session {
         let what = Happening::Key { key: press.key.clone(), action, start_time: press.start_time };
         self.trace.record(Event { time: press.end_time, source, ..self.event(what) })?;
         Ok(press)
+    }
+
+    pub fn gesture(&self, gesture: &Gesture, cancel: &Cancel) -> Result<()> {
+        self.noting_errors(self.device.gesture(gesture, cancel), cancel)
     }
 
     pub fn power(&self, on: Option<bool>, source: Option<String>, cancel: &Cancel) -> Result<Option<bool>> {

@@ -19,6 +19,10 @@ pub enum Expectation {
     Focus(String),
 }
 
+pub fn is_checkable(text: &str) -> bool {
+    !text.trim().is_empty() && text.len() <= 2000
+}
+
 fn shows(view: &View, text: &str) -> bool {
     let elements = &view.sight.elements;
     let in_one = elements.iter().any(|element| label::contains(&element.all_text(), text));
@@ -32,7 +36,7 @@ fn shows(view: &View, text: &str) -> bool {
 impl Pilot<'_> {
     pub fn expect(&mut self, expectation: &Expectation) -> Result<Screen> {
         let (Expectation::Show(text) | Expectation::NotShow(text) | Expectation::Focus(text)) = expectation;
-        if text.trim().is_empty() || text.len() > 2000 {
+        if !is_checkable(text) {
             return Err(Error::invalid("the expected text must have 1 to 2000 bytes"));
         }
         let mut gone_since = None;

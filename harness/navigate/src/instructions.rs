@@ -1,4 +1,4 @@
-//! What a user tells a crawl or a monkey. `docs/exploring.md` describes the file.
+//! What a user tells a crawl, a monkey or an agent. `docs/exploring.md` describes the file.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use tenfoot_screen::label;
 
 const VERSION: u32 = 1;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Instructions {
     version: Option<u32>,

@@ -1,8 +1,10 @@
 //! Finding the way through an interface, by its pixels alone.
 
+mod acts;
 mod arrows;
 mod expect;
 pub mod explore;
+mod guard;
 mod instructions;
 mod keys;
 mod map;
@@ -13,6 +15,7 @@ mod pilot;
 mod recognise;
 mod routes;
 mod routing;
+mod rules;
 mod safety;
 mod scout;
 pub mod server;
@@ -22,7 +25,8 @@ mod travel;
 mod typing;
 mod view;
 
-pub use expect::Expectation;
+pub use expect::{Expectation, is_checkable};
+pub use guard::Guarded;
 pub use instructions::Instructions;
 pub use menu::next_in_menu;
 pub use mind::Mind;

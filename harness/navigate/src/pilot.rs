@@ -12,7 +12,7 @@ use crate::view::View;
 
 pub const USUAL_TIMEOUT_SECS: f64 = 60.0;
 /// How long nothing must move: after an arrow, and when a whole screen may be on its way, which can pause.
-const BRIEF_REST_SECS: f64 = 0.12;
+pub(crate) const BRIEF_REST_SECS: f64 = 0.12;
 pub(crate) const FULL_REST_SECS: f64 = 0.4;
 /// While something keeps moving, the screen is read this often to see whether it still says the same.
 const READ_EVERY_SECS: f64 = 0.4;
@@ -26,7 +26,7 @@ pub struct Pilot<'a> {
     pub(crate) mind: &'a mut Mind,
     pub(crate) cancel: &'a Cancel,
     /// The line of the test that asked.
-    source: Option<String>,
+    pub(crate) source: Option<String>,
     timeout: Duration,
     deadline: Deadline,
     seen_until: Option<Time>,
@@ -169,11 +169,17 @@ impl<'a> Pilot<'a> {
             self.source.clone(),
             self.cancel,
         )?;
-        (self.sent, self.mind.noted, self.mind.awaited) = (press.start_time, press.end_time, None);
+        self.note_act(press.start_time);
+        self.mind.noted = press.end_time;
         self.presses += 1;
-        self.mind.stillness.note_key(press.start_time);
         self.in_doubt_since = self.in_doubt_since.map(|_| press.end_time);
         Ok(press.start_time)
+    }
+
+    /// What moves after this time may be our doing.
+    pub(crate) fn note_act(&mut self, time: Time) {
+        (self.sent, self.mind.awaited) = (time, None);
+        self.mind.stillness.note_key(time);
     }
 
     /// How long to wait for a key to have any effect.

@@ -2,10 +2,13 @@
 
 use std::sync::LazyLock;
 
+use tenfoot_core::Region;
 use tenfoot_screen::label::{self, skeleton};
 
 use crate::Instructions;
 use crate::view::View;
+
+pub const FOREIGN: &str = "Tenfoot has no list of dangerous words for this language";
 
 struct Words {
     language: &'static str,
@@ -60,7 +63,7 @@ fn listed(kind: &str, text: &str) -> Option<&'static str> {
         .map(|(.., written)| *written)
 }
 
-fn has_a_price(text: &str) -> bool {
+pub fn has_a_price(text: &str) -> bool {
     const CODES: [&str; 12] =
         ["eur", "usd", "gbp", "chf", "kr", "sek", "nok", "dkk", "pln", "zł", "czk", "kč"];
     let lower = text.to_lowercase();
@@ -81,6 +84,15 @@ fn has_a_price(text: &str) -> bool {
 pub fn danger(text: &str) -> Option<String> {
     let word = || listed("danger", text).map(|word| format!("it has {:?} in it", word.replace('_', " ")));
     has_a_price(text).then(|| "it has a price".into()).or_else(word)
+}
+
+/// Whether a label only agrees, so that its harm depends on what is asked.
+pub fn is_assent(label: &str) -> bool {
+    listed("assent", label).is_some()
+}
+
+pub fn is_refusal(label: &str) -> bool {
+    listed("refusal", label).is_some()
 }
 
 pub fn reports_a_fault(text: &str) -> bool {
@@ -127,21 +139,21 @@ pub fn objection(
         _ if sight.dialog.is_some() => "it is in a dialog",
         _ if !element.is_legible() => "it cannot be read",
         _ if sight.role(index).is_some() => "it is a key of a keyboard",
-        _ if instructions.language.is_none() && !is_understood(view).unwrap_or(knows_the_language) => {
-            "Tenfoot has no list of dangerous words for this language"
-        }
+        _ if instructions.language.is_none() && !is_understood(view).unwrap_or(knows_the_language) => FOREIGN,
         _ if sight.setting(index).is_some() && !has_a_price(&text) => "it is a setting",
-        _ => {
-            return danger(&text).or_else(|| {
-                // A price may stand by itself, beside or under the item.
-                let near = sight.elements.iter().filter(|other| {
-                    other.shape.is_none() && other.region.intersect(element.region.dilate(40)).is_some()
-                });
-                near.map(|other| other.text()).any(|text| has_a_price(&text)).then(|| "it has a price".into())
-            });
-        }
+        _ => return danger(&text).or_else(|| price_near(view, element.region)),
     };
     Some(reason.into())
+}
+
+/// A price may stand by itself, beside or under an item.
+pub fn price_near(view: &View, item: Region) -> Option<String> {
+    let mut near = view
+        .sight
+        .elements
+        .iter()
+        .filter(|other| other.shape.is_none() && other.region.intersect(item.dilate(40)).is_some());
+    near.any(|other| has_a_price(&other.text())).then(|| "it has a price".into())
 }
 
 #[cfg(test)]

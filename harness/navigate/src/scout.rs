@@ -1,6 +1,6 @@
 //! Presses OK on an interface that it does not know, and leaves it as it was.
 
-use tenfoot_core::{Error, Happening, Region, Result};
+use tenfoot_core::{Error, Region, Result};
 use tenfoot_model::Input;
 use tenfoot_screen::changes::{changed_cells, patches};
 use tenfoot_screen::{ScreenKind, label};
@@ -232,13 +232,7 @@ impl<'a, 'p> Scout<'a, 'p> {
             self.pilot.type_text(&text, false)?;
         }
         if let Some(pin) = input.pin.as_ref().map(reveal).transpose()? {
-            self.pilot.record(Happening::Concealed)?;
-            trace.secrecy().conceal(true);
-            let pressed =
-                pin.chars().try_for_each(|digit| self.pilot.press(&format!("KEY_{digit}")).map(drop));
-            trace.secrecy().conceal(false);
-            pressed?;
-            self.pilot.effect(&self.view, 2.0)?;
+            self.pilot.enter_pin(&pin)?;
         }
         if let Some(label) = &input.then {
             self.pilot.select(std::slice::from_ref(label))?;

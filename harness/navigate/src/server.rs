@@ -7,8 +7,8 @@ use axum::{Extension, Json};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tenfoot_core::{Error, Result};
+use tenfoot_device::Session;
 use tenfoot_device::server::{Body, Call, DevicePath, Failure, Reply, Routes};
-use tenfoot_device::{Device, Session};
 use tenfoot_screen::Screen;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -81,7 +81,7 @@ async fn fly(
         if timeout_secs > LONGEST_TIMEOUT_SECS {
             return Err(Error::invalid(format!("timeout_secs must be at most {LONGEST_TIMEOUT_SECS}")));
         }
-        if acts && call.device.token().is_none() {
+        if acts && !call.has_a_lease() {
             call.device.lease("a caller who is navigating", cancel)?;
         }
         let (name, settings) = (call.device.name().to_owned(), call.settings().clone());
@@ -92,7 +92,7 @@ async fn fly(
             Some(mind) => mind,
             unset => unset.insert(Mind::new(&settings, cancel)?),
         };
-        let session = Session::new(Box::new(call.device), Arc::default(), cancel)?;
+        let session = Session::new(call.device, Arc::default(), cancel)?;
         work(&mut Pilot::new(&session, mind, timeout_secs, None, cancel)?).map(|screen| Json(screen.into()))
     })
     .await

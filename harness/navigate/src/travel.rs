@@ -6,6 +6,7 @@ use tenfoot_screen::{Direction, Screen, ScreenKind, label};
 use crate::Pilot;
 use crate::map::Map;
 use crate::pilot::{FIRST_PATIENCE_SECS, FULL_REST_SECS};
+use crate::safety::danger;
 use crate::target::Target;
 use crate::view::View;
 
@@ -16,7 +17,7 @@ const MOST_LISTED: usize = 15;
 const LOADING_SECS: f64 = 5.0;
 const TEACH: &str = "Teach it with `tenfoot describe --focus X,Y,WIDTH,HEIGHT --save`, or `teach_focus`";
 
-fn check(label: &str) -> Result<()> {
+pub(crate) fn check(label: &str) -> Result<()> {
     if label.trim().is_empty() || label.chars().count() > LONGEST_LABEL {
         return Err(Error::invalid(format!("a label has 1 to {LONGEST_LABEL} characters")));
     }
@@ -71,7 +72,10 @@ impl Pilot<'_> {
             })
         };
         let mut opened = None;
-        for _ in 0..if self.mind.drops_keys { 4 } else { 2 } {
+        // A purchase may go through with nothing to show for it.
+        let may_repeat = at.focused().is_none_or(|focused| danger(&focused.all_text()).is_none());
+        let repeats = if self.mind.drops_keys { 3 } else { 1 };
+        for _ in 0..=if may_repeat { repeats } else { 0 } {
             // A tab that shows its contents already has nothing to do on OK.
             let patience =
                 if shows_next(&at) { self.patience() } else { self.patience().max(FIRST_PATIENCE_SECS) };

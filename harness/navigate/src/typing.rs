@@ -74,6 +74,9 @@ impl Pilot<'_> {
         let mut job = Job::default();
         self.look()?;
         let mut view = self.at_rest(FULL_REST_SECS)?;
+        if self.session.device().health(self.cancel)?.is_desktop {
+            return self.type_directly(text, cleared);
+        }
         self.mode(&mut job, &mut view)?;
         for character in text.chars() {
             view = self.show(&mut job, view, character, |keys, _| keys.has(character))?.0;

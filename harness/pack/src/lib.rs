@@ -11,7 +11,7 @@ use serde::Serialize;
 use tenfoot_device::Selection;
 
 pub use example::write_example;
-pub use page_worker::{Page, PageWorker, Problem, Sighting};
+pub use page_worker::{Page, PageWorker, Problem, Sighting, with_screenshot};
 pub use results::{Outcome, Record, Results};
 
 /// What `tenfoot run` hands to Python, which is where tests run.

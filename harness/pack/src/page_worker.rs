@@ -15,11 +15,14 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tenfoot_core::{Cancel, Error, Result};
+use tenfoot_core::{Cancel, Error, Frame, Result};
 use tenfoot_device::Selection;
+use tenfoot_vision::{files, pixels};
 
 /// For Python to start, and to read the pack's source.
 const STARTING: Duration = Duration::from_secs(60);
+/// For a method that presses keys.
+const ACTING: Duration = Duration::from_secs(180);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Page {
@@ -52,6 +55,8 @@ pub struct PageWorker {
     selection: Selection,
     /// For each import, and for each Page Object on each frame.
     limit: Duration,
+    /// The `TENFOOT_URL` of the device that methods act on.
+    url: Option<String>,
     process: Option<Process>,
     /// Page Objects that hung are not waited for again.
     hung: BTreeMap<String, String>,
@@ -73,9 +78,23 @@ impl Drop for Process {
     }
 }
 
+/// Calls `look` with the path of a file that has a frame's pixels.
+pub fn with_screenshot<T>(frame: &Frame, look: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    let file = tempfile::Builder::new().suffix(".bmp").tempfile().map_err(Error::internal)?;
+    files::save(pixels(frame)?.view(), file.path())?;
+    look(file.path())
+}
+
 impl PageWorker {
+    /// For each of the user's Page Objects and checks, where the user has not said.
+    pub const USUAL_LIMIT: Duration = Duration::from_secs(20);
+
     pub fn new(python: &Path, selection: Selection, limit: Duration) -> Self {
-        Self { python: python.into(), selection, limit, process: None, hung: BTreeMap::new() }
+        Self { python: python.into(), selection, limit, url: None, process: None, hung: BTreeMap::new() }
+    }
+
+    pub fn acting_on(self, url: String) -> Self {
+        Self { url: Some(url), ..self }
     }
 
     /// Imports each file that defines a Page Object.
@@ -125,6 +144,21 @@ impl PageWorker {
         Ok(sighting)
     }
 
+    /// Calls a method on the live screen. Returns what it returned, or else what it raised.
+    pub fn call(
+        &mut self,
+        Page { name, file, .. }: &Page,
+        method: &str,
+        arguments: &[Value],
+        cancel: &Cancel,
+    ) -> Result<Result<Value, String>> {
+        self.ask(
+            json!({"do": "call", "file": file, "page": name, "method": method, "arguments": arguments}),
+            ACTING,
+            cancel,
+        )
+    }
+
     /// Calls a file's `check_` functions on a screenshot. Returns the name and the message of the first to fail.
     pub fn check(
         &mut self,
@@ -161,6 +195,7 @@ impl PageWorker {
             .args(["-m", "tenfoot._page_worker"])
             // Sets then print in the same order every time.
             .env("PYTHONHASHSEED", "0")
+            .envs(self.url.iter().map(|url| ("TENFOOT_URL", url)))
             .stdin(OwnedFd::from(theirs))
             .stdout(std::io::stderr())
             .process_group(0)

@@ -6,6 +6,7 @@ mod apps;
 mod cec;
 mod drivers;
 mod file;
+mod gesture;
 mod http;
 mod ir;
 mod keysyms;
@@ -31,6 +32,7 @@ pub use adb::Adb;
 pub use android_keys::{android_key, android_keys};
 pub use apps::App;
 pub use drivers::{common_keys, from_uri, needs_pairing};
+pub use gesture::Gesture;
 pub use ir::{Receiver, receiver};
 pub use lirc::lirc_remotes;
 pub use power::{Outlet, Power};
@@ -112,6 +114,10 @@ pub trait Remote: Send {
 
     /// Replaces the contents of the text field that has the focus.
     fn set_text(&mut self, _text: &str) -> Result<(), Fault> {
+        Err(Fault::Unable)
+    }
+
+    fn gesture(&mut self, _: &Gesture) -> Result<(), Fault> {
         Err(Fault::Unable)
     }
 

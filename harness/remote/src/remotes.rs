@@ -5,7 +5,7 @@ use std::time::Instant;
 use tenfoot_core::{Cancel, Error, Key, KeyAction, NameKind, Result, catch_panic};
 
 use crate::worker::{Driven, Worker};
-use crate::{App, Fault, Remote, apps, without_secrets};
+use crate::{App, Fault, Gesture, Remote, apps, without_secrets};
 
 const LONGEST_TEXT: usize = 2000;
 
@@ -82,6 +82,20 @@ impl Remotes {
     pub fn set_text(&self, text: &str, cancel: &Cancel) -> Result<()> {
         let text = one_line("the text", text)?.to_owned();
         self.first_able("fill in a text field", false, cancel, move |running| running.remote.set_text(&text))
+    }
+
+    pub fn gesture(&self, gesture: &Gesture, cancel: &Cancel) -> Result<()> {
+        let ability = match gesture {
+            Gesture::Type(text) => one_line("the text", text).map(|_| "type as a keyboard does")?,
+            Gesture::Click { across, down }
+                if [across, down].iter().all(|share| (0.0..1.0).contains(*share)) =>
+            {
+                "click"
+            }
+            Gesture::Click { .. } => return Err(Error::invalid("a click must be inside the picture")),
+        };
+        let gesture = gesture.clone();
+        self.first_able(ability, false, cancel, move |running| running.remote.gesture(&gesture))
     }
 
     /// Says what every remote finds at its other end.

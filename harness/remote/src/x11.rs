@@ -1,15 +1,18 @@
-//! `x11:` types into an X display, through the XTEST extension.
+//! `x11:` types and clicks on an X display, through the XTEST extension.
 
 use std::path::Path;
 
 use tenfoot_core::{Error, Key};
 use x11rb::connection::Connection;
-use x11rb::protocol::xproto::{ConnectionExt, KEY_PRESS_EVENT, KEY_RELEASE_EVENT};
+use x11rb::protocol::xproto::{
+    BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt, KEY_PRESS_EVENT, KEY_RELEASE_EVENT,
+    MOTION_NOTIFY_EVENT,
+};
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 
 use crate::keysyms::Keymap;
-use crate::{Fault, Remote};
+use crate::{Fault, Gesture, Remote};
 
 pub struct X11 {
     /// `None` stands for `$DISPLAY`.
@@ -53,19 +56,47 @@ impl X11 {
         let connection = self.connect()?;
         let missing = || Fault::Peer(format!("no key of the X keyboard gives {key}"));
         let codes = keycodes(connection, &keysyms)?.ok_or_else(missing)?;
-        for &event in events {
-            let mut codes = codes.clone();
-            if event == KEY_RELEASE_EVENT {
-                codes.reverse();
-            }
-            for code in codes {
-                let sent =
-                    connection.xtest_fake_input(event, code, x11rb::CURRENT_TIME, x11rb::NONE, 0, 0, 0);
-                sent.map_err(Fault::peer)?.check().map_err(Fault::peer)?;
-            }
-        }
-        Ok(())
+        strike(connection, &codes, events)
     }
+
+    fn type_text(&mut self, text: &str) -> Result<(), Fault> {
+        let connection = self.connect()?;
+        let keys = |character: char| {
+            let missing =
+                || Error::invalid("the X keyboard lacks a character of the text, so none was typed");
+            keycodes(connection, &[xkeysym::Keysym::from_char(character).raw()])?
+                .ok_or_else(|| missing().into())
+        };
+        let chords = text.chars().map(keys).collect::<Result<Vec<_>, Fault>>()?;
+        chords.iter().try_for_each(|codes| strike(connection, codes, &[KEY_PRESS_EVENT, KEY_RELEASE_EVENT]))
+    }
+
+    fn click(&mut self, across: f64, down: f64) -> Result<(), Fault> {
+        let connection = self.connect()?;
+        let screen = &connection.setup().roots[0];
+        let place = (across * f64::from(screen.width_in_pixels), down * f64::from(screen.height_in_pixels));
+        fake(connection, MOTION_NOTIFY_EVENT, 0, (place.0 as i16, place.1 as i16))?;
+        [BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT]
+            .into_iter()
+            .try_for_each(|event| fake(connection, event, 1, (0, 0)))
+    }
+}
+
+fn fake(connection: &RustConnection, event: u8, detail: u8, (x, y): (i16, i16)) -> Result<(), Fault> {
+    let sent = connection.xtest_fake_input(event, detail, x11rb::CURRENT_TIME, x11rb::NONE, x, y, 0);
+    sent.map_err(Fault::peer)?.check().map_err(Fault::peer)
+}
+
+/// Keys come up in the opposite order to that in which they went down.
+fn strike(connection: &RustConnection, codes: &[u8], events: &[u8]) -> Result<(), Fault> {
+    events.iter().try_for_each(|&event| {
+        let send = |&code: &u8| fake(connection, event, code, (0, 0));
+        if event == KEY_RELEASE_EVENT {
+            codes.iter().rev().try_for_each(send)
+        } else {
+            codes.iter().try_for_each(send)
+        }
+    })
 }
 
 /// The keys to put down, in order, for a keysym or a chord. XTEST knows only keycodes.
@@ -99,6 +130,13 @@ impl Remote for X11 {
 
     fn check_key(&mut self, key: &Key) -> Result<(), Error> {
         self.keymap.chord(key).map(drop)
+    }
+
+    fn gesture(&mut self, gesture: &Gesture) -> Result<(), Fault> {
+        match gesture {
+            Gesture::Click { across, down } => self.click(*across, *down),
+            Gesture::Type(text) => self.type_text(text),
+        }
     }
 
     fn probe(&mut self) -> Result<String, Fault> {

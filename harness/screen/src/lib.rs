@@ -19,7 +19,7 @@ mod sight;
 mod text;
 
 pub use content::{Content, is_a_time};
-pub use description::{GroupKind, Screen, ScreenKind};
+pub use description::{GroupKind, Item, Screen, ScreenKind};
 pub use element::Element;
 pub use focus::{Focus, Follower, Look, Profile};
 pub use layout::Direction;

@@ -1,5 +1,4 @@
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use clap::Args;
 use parking_lot::Mutex;
@@ -9,8 +8,7 @@ use tenfoot_device::config::Config;
 use tenfoot_model::{ItemKind, Model, Outcome};
 use tenfoot_navigate::explore::{Budget, Crawl, Helper, Progress};
 use tenfoot_navigate::{Instructions, Mind, Pilot};
-use tenfoot_pack::{Page, PageWorker};
-use tenfoot_vision::{files, pixels};
+use tenfoot_pack::{Page, PageWorker, with_screenshot};
 
 use crate::options::{DeviceOptions, RigOptions};
 use crate::output::{Output, Status, note};
@@ -18,8 +16,6 @@ use crate::{DEVICE_FAILED, Python};
 
 /// For reaching one item.
 pub const TIMEOUT_SECS: f64 = 30.0;
-/// For each of the user's Page Objects and checks.
-pub const PYTHON_LIMIT: Duration = Duration::from_secs(20);
 
 /// Crawl the interface into a model. A crawl that did not finish goes on from where it was.
 #[derive(Args)]
@@ -46,13 +42,6 @@ pub struct Explore {
     device: Vec<String>,
     #[command(flatten)]
     rig: RigOptions,
-}
-
-/// Calls `look` with the path of a file that has a frame's pixels.
-pub fn with_screenshot<T>(frame: &Frame, look: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-    let file = tempfile::Builder::new().suffix(".bmp").tempfile().map_err(Error::internal)?;
-    files::save(pixels(frame)?.view(), file.path())?;
-    look(file.path())
 }
 
 pub fn instructions(path: Option<&Path>, device: &DeviceOptions) -> Result<Instructions> {
@@ -189,7 +178,7 @@ fn page_objects(
     if Config::load(&device.selection())?.root.is_none() {
         return Ok(None);
     }
-    let mut worker = PageWorker::new(&python.executable, device.selection(), PYTHON_LIMIT);
+    let mut worker = PageWorker::new(&python.executable, device.selection(), PageWorker::USUAL_LIMIT);
     let (pages, problems) = worker.pages(cancel)?;
     problems
         .iter()

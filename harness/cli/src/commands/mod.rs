@@ -1,11 +1,14 @@
+pub mod agent;
 pub mod check;
 pub mod demo;
 pub mod describe;
 pub mod doctor;
 pub mod explore;
+pub mod generate;
 pub mod init;
 pub mod ir;
 pub mod match_image;
+pub mod mcp;
 pub mod model;
 pub mod monkey;
 pub mod navigate;

@@ -5,10 +5,10 @@ use serde_json::json;
 use tenfoot_core::{Cancel, Error, Frame, Result, replace_file, seconds};
 use tenfoot_navigate::monkey::{self, Fault, Helper, Plan};
 use tenfoot_navigate::{Mind, Pilot};
-use tenfoot_pack::PageWorker;
+use tenfoot_pack::{PageWorker, with_screenshot};
 use tenfoot_vision::{files, pixels};
 
-use super::explore::{PYTHON_LIMIT, TIMEOUT_SECS, instructions, with_screenshot};
+use super::explore::{TIMEOUT_SECS, instructions};
 use crate::options::DeviceOptions;
 use crate::output::{Output, Status};
 use crate::{DEVICE_FAILED, Python};
@@ -72,10 +72,9 @@ impl Monkey {
             time: seconds("--minutes", 60.0 * self.minutes)?,
             instructions: &instructions,
         };
-        let checks = self
-            .checks
-            .clone()
-            .map(|file| (PageWorker::new(&python.executable, self.device.selection(), PYTHON_LIMIT), file));
+        let checks = self.checks.clone().map(|file| {
+            (PageWorker::new(&python.executable, self.device.selection(), PageWorker::USUAL_LIMIT), file)
+        });
         let mut mind = Mind::new(&self.device.selection().settings()?, cancel)?;
         let session = self.device.session(Some("monkey"), cancel)?;
         let mut pilot = Pilot::new(&session, &mut mind, TIMEOUT_SECS, None, cancel)?;

@@ -7,6 +7,8 @@ use tenfoot_daemon::Daemon;
 use tenfoot_device::Selection;
 use tenfoot_device::config::Config;
 
+use crate::Python;
+use crate::agents::RuleOptions;
 use crate::output::say;
 
 /// Keep the rig's devices open, and serve them over HTTP.
@@ -21,12 +23,15 @@ pub struct Serve {
     /// A file that holds the token, in place of TENFOOT_TOKEN.
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
+    #[command(flatten)]
+    rules: RuleOptions,
 }
 
 impl Serve {
-    pub fn run(&self, cancel: &Cancel) -> Result<i32> {
+    pub fn run(&self, python: &Python, cancel: &Cancel) -> Result<i32> {
         let _ = tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).try_init();
-        let config = Config::load(&Selection { config: self.config.clone(), ..Selection::default() })?;
+        let selection = Selection { config: self.config.clone(), ..Selection::default() };
+        let (config, agents) = (Config::load(&selection)?, self.rules.setup(selection, python)?);
         let mut devices = config.devices()?;
         if devices.is_empty() {
             devices.extend(config.device("demo", None)?.map(|demo| ("demo".into(), demo)));
@@ -43,6 +48,6 @@ impl Serve {
         let names: Vec<_> = devices.keys().cloned().collect();
         let daemon = Daemon::open(&config, devices, self.listen, token)?;
         say(format!("Serving {} at http://{}/api/v1", names.join(", "), daemon.address()?));
-        daemon.serve(cancel).map(|()| 0)
+        daemon.serve(&agents, cancel).map(|()| 0)
     }
 }

@@ -7,7 +7,7 @@ use tenfoot_demo_box::{DemoBox, Options};
 use tenfoot_remote::{Context, Fault, PackDefaults, Remote, Uri};
 
 use super::secrets;
-use crate::discovery;
+use crate::{desktop, discovery};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct DeviceConfig {
@@ -43,6 +43,15 @@ impl DeviceConfig {
 
     pub fn is_demo(&self) -> bool {
         Options::from_uri(&self.video).is_some()
+    }
+
+    pub fn desktop_command(&self) -> Option<&str> {
+        self.video.strip_prefix("desktop:")
+    }
+
+    /// Whether Tenfoot makes the device itself, remote and all.
+    pub fn is_virtual(&self) -> bool {
+        self.is_demo() || self.desktop_command().is_some()
     }
 
     pub fn is_card(&self) -> bool {
@@ -93,6 +102,9 @@ impl DeviceConfig {
     }
 
     pub(super) fn check_video(&self) -> Result<()> {
+        if let Some(command) = self.desktop_command() {
+            return desktop::words(command).map(drop);
+        }
         Options::from_uri(&self.video)
             .map_or_else(|| Video::parse(&self.video).map(drop), |options| options.map(drop))
     }

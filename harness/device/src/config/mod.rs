@@ -109,9 +109,8 @@ impl Config {
     /// All settings as text, with the device's own file on top.
     pub fn layers(&self, device: Option<&str>) -> Result<Layers> {
         let mut layers = self.layers.clone();
-        // The demo box's name may have options after it.
-        let name = device.map(|name| if name.starts_with("demo:") { "demo" } else { name });
-        name.and_then(|name| self.farm.get(name))
+        device
+            .and_then(|name| self.farm.get(virtual_kind(name).unwrap_or(name)))
             .map(|path| ini::read(path, None, &mut layers))
             .transpose()?;
         Ok(layers)
@@ -155,7 +154,7 @@ impl Config {
         let known = name == UNNAMED || self.farm.contains_key(name);
         let mut device = match self.written.get(name) {
             Some(device) => device.clone(),
-            None if DeviceConfig::new(name).is_demo() => DeviceConfig::new(name),
+            None if DeviceConfig::new(name).is_virtual() => DeviceConfig::new(name),
             None if known => DeviceConfig::new(&get("global", "source_pipeline").unwrap_or_default()),
             None => return Ok(None),
         };
@@ -173,7 +172,7 @@ impl Config {
             adb_server: get("android", "adb_server"),
         };
         // The demo box must never be given the remote or the outlet of a real one.
-        if device.remotes.is_empty() && !device.is_demo() {
+        if device.remotes.is_empty() && !device.is_virtual() {
             let implied = match default_remote.as_deref() {
                 Some("roku_http") => device.pack.ip_address.as_ref().map(|address| format!("roku:{address}")),
                 Some(uri @ ("adb" | "hdmi-cec")) => Some(uri.into()),
@@ -182,7 +181,7 @@ impl Config {
             let control = get("global", "control").filter(|uri| uri.split(':').next() != Some("error"));
             device.remotes.extend(control.or(implied));
         }
-        if device.power.is_none() && !device.is_demo() {
+        if device.power.is_none() && !device.is_virtual() {
             device.power = outlet::of_the_pack(&layers);
         }
         let like_stbt_hardware = self.is_stbt_pack && (device.is_card() || device.is_demo());
@@ -213,6 +212,11 @@ impl Config {
         };
         Ok(settings::KNOWN.iter().flat_map(in_section).collect())
     }
+}
+
+/// The short name of a device that is given with its options, such as `demo:theme=text` or `desktop:xclock`.
+pub(crate) fn virtual_kind(name: &str) -> Option<&str> {
+    name.split_once(':').map(|(kind, _)| kind).filter(|kind| ["demo", "desktop"].contains(kind))
 }
 
 /// The size that a pack's images and regions were made for, if that is known.

@@ -12,10 +12,14 @@ use crate::open::variable;
 const SECTION: &str = "secrets";
 const PREFIX: &str = "TENFOOT_SECRET_";
 
-pub fn named(pack: &Path, name: &str) -> Result<String> {
+pub fn of_pack(pack: &Path) -> Result<BTreeMap<String, String>> {
     // The working folder may be the home folder, and is then no pack.
     let marked = [super::FILE_NAME, super::STBT_FILE_NAME].iter().any(|file| pack.join(file).exists());
-    load(marked.then_some(pack))?.remove(&name.to_lowercase()).ok_or_else(|| {
+    load(marked.then_some(pack))
+}
+
+pub fn named(pack: &Path, name: &str) -> Result<String> {
+    of_pack(pack)?.remove(&name.to_lowercase()).ok_or_else(|| {
         Error::config(format!(
             "there is no secret {name:?}: set {PREFIX}{}, or add it to secrets.conf",
             name.to_uppercase()

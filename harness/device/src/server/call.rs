@@ -17,6 +17,7 @@ use utoipa::openapi::{self, Content, Ref, RefOr, ResponseBuilder};
 use utoipa::{IntoParams, IntoResponses};
 
 use super::{Rig, Served};
+use crate::Device;
 use crate::config::Settings;
 use crate::local::Local;
 use crate::wire::{API, ErrorBody, LEASE_HEADER, MEMORY_HEADER, WireFrame};
@@ -37,7 +38,9 @@ impl From<Error> for Failure {
             Error::Unauthorized => StatusCode::UNAUTHORIZED,
             Error::Forbidden { .. } => StatusCode::FORBIDDEN,
             Error::Busy { .. } | Error::LeaseEnded { .. } => StatusCode::CONFLICT,
-            Error::Remote { .. } | Error::Power { .. } | Error::Daemon { .. } => StatusCode::BAD_GATEWAY,
+            Error::Remote { .. } | Error::Power { .. } | Error::Daemon { .. } | Error::Llm { .. } => {
+                StatusCode::BAD_GATEWAY
+            }
             Error::NoVideo { .. } | Error::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
             Error::Config { .. } | Error::File { .. } | Error::Internal { .. } => {
                 StatusCode::INTERNAL_SERVER_ERROR
@@ -81,7 +84,9 @@ pub struct DevicePath {
 /// The device in the path, as this caller may use it.
 pub struct Call {
     pub(super) served: Arc<Served>,
-    pub device: Local,
+    pub device: Arc<dyn Device>,
+    /// The same handle, unless the device is lent, and so under its lender's lease.
+    pub(super) local: Option<Arc<Local>>,
     shares_memory: bool,
     processors: Arc<Semaphore>,
 }
@@ -96,9 +101,11 @@ impl FromRequestParts<Arc<Rig>> for Call {
             .get(&name)
             .ok_or_else(|| Error::unknown(NameKind::Device, &name, rig.devices.keys()))?;
         let header = |name| parts.headers.get(name).and_then(|value| value.to_str().ok());
+        let (device, local) = served.source.handle(header(LEASE_HEADER).map(str::to_owned));
         Ok(Self {
             served: served.clone(),
-            device: Local::new(served.hardware.clone(), header(LEASE_HEADER).map(str::to_owned)),
+            device,
+            local,
             shares_memory: header(MEMORY_HEADER) == Some(&served.memory.address.id),
             processors: rig.processors.clone(),
         })
@@ -116,6 +123,10 @@ impl Call {
         let cancel = Cancel::when(move || caller.strong_count() == 0);
         let done = tokio::task::spawn_blocking(move || catch_panic(|| work(self, &cancel))).await;
         Ok(done.map_err(Error::internal)??)
+    }
+
+    pub fn has_a_lease(&self) -> bool {
+        self.local.as_ref().is_none_or(|local| local.token().is_some())
     }
 
     pub fn settings(&self) -> &Settings {

@@ -1,10 +1,9 @@
-//! Power and apps.
+//! Power, apps, and the mouse and keyboard.
 
 use axum::Json;
-use tenfoot_remote::App;
+use tenfoot_remote::{App, Gesture};
 
 use super::call::{Body, Call, DevicePath, Failure, Reply};
-use crate::Device;
 use crate::wire::{LaunchRequest, PowerRequest, PowerState};
 
 /// Whether the device's outlet is on
@@ -40,4 +39,12 @@ pub async fn apps(call: Call) -> Reply<Json<Vec<App>>> {
     responses((status = 200, description = "Success", body = App), Failure))]
 pub async fn launch(call: Call, Body(request): Body<LaunchRequest>) -> Reply<Json<App>> {
     call.run(move |call, cancel| call.device.launch_app(&request.app, cancel).map(Json)).await
+}
+
+/// Click or type, on an X display
+#[utoipa::path(post, path = "/devices/{name}/gesture", request_body = Gesture,
+    params(DevicePath, ("Tenfoot-Lease" = Option<String>, Header)),
+    responses((status = 200, description = "Success"), Failure))]
+pub async fn gesture(call: Call, Body(gesture): Body<Gesture>) -> Reply<Json<()>> {
+    call.run(move |call, cancel| call.device.gesture(&gesture, cancel).map(Json)).await
 }

@@ -59,27 +59,31 @@ pub async fn keyup(call: Call, Body(request): Body<KeyRequest>) -> Pressed {
     responses((status = 200, description = "Success", body = LeaseGrant), Failure))]
 pub async fn lease(call: Call, Body(request): Body<LeaseRequest>) -> Reply<Response> {
     let LeaseRequest { holder, pid } = request;
-    let call = call.run(move |call, cancel| call.device.lease(&holder, cancel).map(|()| call)).await?;
-    let grant = LeaseGrant { token: call.device.token().unwrap_or_default().into() };
+    let Some(device) = call.local.clone() else {
+        // A guest acts under the lease of whoever lent it the device.
+        return Ok(concat!(r#"{"token": "lent"}"#, "\n").into_response());
+    };
+    call.run(move |call, cancel| call.device.lease(&holder, cancel)).await?;
+    let grant = LeaseGrant { token: device.token().unwrap_or_default().into() };
     let first_line = serde_json::to_string(&grant).map_err(Error::internal)? + "\n";
 
     let (lines, mut unsent) = mpsc::channel(1);
     let _ = lines.try_send(first_line);
     tokio::spawn(async move {
-        let keypad = &call.served.hardware.keypad;
-        tracing::info!("{}: leased to {}", call.device.name(), keypad.holder().unwrap_or_default());
+        let keypad = &device.hardware.keypad;
+        tracing::info!("{}: leased to {}", device.name(), keypad.holder().unwrap_or_default());
         for check in 1.. {
             let hung_up = tokio::time::timeout(HOLDER_CHECK, lines.closed()).await.is_ok();
-            if hung_up || pid.is_some_and(has_died) || keypad.admit(call.device.token()).is_err() {
+            if hung_up || pid.is_some_and(has_died) || keypad.admit(device.token()).is_err() {
                 break;
             }
             if check % CHECKS_PER_HEARTBEAT == 0 {
                 let _ = lines.try_send(" ".into());
             }
         }
-        tracing::info!("{}: lease ended", call.device.name());
+        tracing::info!("{}: lease ended", device.name());
         // Dropping the device ends its lease, and releasing a key may block.
-        tokio::task::spawn_blocking(move || drop(call));
+        tokio::task::spawn_blocking(move || drop(device));
     });
     let stream = futures_util::stream::poll_fn(move |context| {
         unsent.poll_recv(context).map(|line| line.map(Ok::<_, Infallible>))
@@ -100,10 +104,12 @@ fn has_died(pid: u32) -> bool {
     responses((status = 204, description = "Success"), Failure))]
 pub async fn release(call: Call) -> Reply<StatusCode> {
     call.run(|call, _| {
-        let token =
-            call.device.token().ok_or_else(|| Error::invalid("the Tenfoot-Lease header is missing"))?;
-        call.served.hardware.keypad.admit(Some(token))?;
-        call.served.hardware.keypad.release(token);
+        if let Some(device) = call.local {
+            let token =
+                device.token().ok_or_else(|| Error::invalid("the Tenfoot-Lease header is missing"))?;
+            device.hardware.keypad.admit(Some(token))?;
+            device.hardware.keypad.release(token);
+        }
         Ok(StatusCode::NO_CONTENT)
     })
     .await

@@ -15,7 +15,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::call::{Body, Call, DevicePath, Failure, Options, Reply};
 use crate::waits::{Outcome, Wait};
 use crate::wire::{FrameRequest, WireFrame};
-use crate::{Device, VIDEO_PATIENCE, read_text};
+use crate::{VIDEO_PATIENCE, read_text};
 
 type Overrides = serde_json::Map<String, serde_json::Value>;
 

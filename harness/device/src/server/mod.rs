@@ -3,6 +3,7 @@
 mod call;
 mod control;
 mod keys;
+mod loan;
 mod looking;
 mod status;
 
@@ -19,18 +20,38 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-pub use call::{Body, Call, DevicePath, Failure, Reply};
+pub use call::{Body, Call, DevicePath, Failure, Options, Reply};
+pub use loan::Loan;
 
-use crate::Hardware;
 use crate::config::Settings;
+use crate::local::Local;
 use crate::shared_memory::Writer;
 use crate::wire::{API, ErrorBody};
+use crate::{Device, Hardware};
 
 /// Room for a 4K reference image and a 4K frame, in base64.
 const MOST_BODY_BYTES: usize = 128 << 20;
 
+enum Source {
+    Hardware(Arc<Hardware>),
+    Lent(Arc<dyn Device>),
+}
+
+impl Source {
+    /// The device, for a caller who shows this token.
+    fn handle(&self, token: Option<String>) -> (Arc<dyn Device>, Option<Arc<Local>>) {
+        match self {
+            Self::Lent(device) => (device.clone(), None),
+            Self::Hardware(hardware) => {
+                let local = Arc::new(Local::new(hardware.clone(), token));
+                (local.clone(), Some(local))
+            }
+        }
+    }
+}
+
 struct Served {
-    hardware: Arc<Hardware>,
+    source: Source,
     settings: Settings,
     memory: Writer,
 }
@@ -53,19 +74,22 @@ pub struct Rig {
 struct Api;
 
 pub fn router(devices: &[(Arc<Hardware>, Settings)], more: Routes) -> Result<Router> {
-    let serve = |(hardware, settings): &(Arc<Hardware>, Settings)| {
+    let source = |(hardware, settings): &(Arc<Hardware>, Settings)| {
+        (Source::Hardware(hardware.clone()), settings.clone())
+    };
+    serving(devices.iter().map(source).collect(), more)
+}
+
+fn serving(devices: Vec<(Source, Settings)>, more: Routes) -> Result<Router> {
+    let serve = |(source, settings): (Source, Settings)| {
         Ok((
-            hardware.name.clone(),
-            Arc::new(Served {
-                hardware: hardware.clone(),
-                settings: settings.clone(),
-                memory: Writer::new()?,
-            }),
+            source.handle(None).0.name().into(),
+            Arc::new(Served { source, settings, memory: Writer::new()? }),
         ))
     };
     let processors = std::thread::available_parallelism().map_or(1, usize::from);
     let rig = Rig {
-        devices: devices.iter().map(serve).collect::<Result<_>>()?,
+        devices: devices.into_iter().map(serve).collect::<Result<_>>()?,
         processors: Semaphore::new(processors).into(),
     };
 
@@ -81,6 +105,7 @@ pub fn router(devices: &[(Arc<Hardware>, Settings)], more: Routes) -> Result<Rou
         .routes(routes!(keys::keyup))
         .routes(routes!(keys::lease, keys::release))
         .routes(routes!(control::power, control::switch))
+        .routes(routes!(control::gesture))
         .routes(routes!(control::apps))
         .routes(routes!(control::launch))
         .routes(routes!(looking::screenshot_png))

@@ -6,14 +6,14 @@ use axum::Json;
 use axum::extract::State;
 use serde::Serialize;
 use tenfoot_capture::VideoStatus;
-use tenfoot_core::{Cancel, Event, Result};
+use tenfoot_core::{Cancel, Error, Event, Result};
 use tenfoot_demo_box::{DemoCommand, DemoState};
 use utoipa::ToSchema;
 
 use super::Rig;
 use super::call::{Body, Call, DevicePath, Failure, Options, Reply};
+use crate::Health;
 use crate::wire::{DeviceInfo, EventsRequest};
-use crate::{Device, Health};
 
 #[derive(Serialize, ToSchema)]
 pub struct DaemonHealth {
@@ -23,14 +23,18 @@ pub struct DaemonHealth {
     devices: Vec<Health>,
 }
 
-fn all(rig: &Rig) -> Result<Vec<Health>> {
-    rig.devices.values().map(|served| served.hardware.device().health(&Cancel::never())).collect()
+/// A lent device may be another daemon's, and asking that blocks.
+async fn all(rig: Arc<Rig>) -> Result<Vec<Health>> {
+    let ask = move || {
+        rig.devices.values().map(|served| served.source.handle(None).0.health(&Cancel::never())).collect()
+    };
+    tokio::task::spawn_blocking(ask).await.map_err(Error::internal)?
 }
 
 /// The health of the whole rig
 #[utoipa::path(get, path = "/health", responses((status = 200, description = "Success", body = DaemonHealth)))]
 pub async fn health(State(rig): State<Arc<Rig>>) -> Reply<Json<DaemonHealth>> {
-    let devices = all(&rig)?;
+    let devices = all(rig).await?;
     let ok = devices.iter().all(|device| device.video.status != VideoStatus::Failed);
     Ok(Json(DaemonHealth { ok, version: env!("CARGO_PKG_VERSION"), devices }))
 }
@@ -38,15 +42,15 @@ pub async fn health(State(rig): State<Arc<Rig>>) -> Reply<Json<DaemonHealth>> {
 /// List the devices
 #[utoipa::path(get, path = "/devices", responses((status = 200, description = "Success", body = Vec<Health>)))]
 pub async fn devices(State(rig): State<Arc<Rig>>) -> Reply<Json<Vec<Health>>> {
-    Ok(Json(all(&rig)?))
+    Ok(Json(all(rig).await?))
 }
 
 /// The health of one device
 #[utoipa::path(get, path = "/devices/{name}", params(DevicePath),
     responses((status = 200, description = "Success", body = DeviceInfo), Failure))]
 pub async fn device(call: Call) -> Reply<Json<DeviceInfo>> {
-    let health = call.device.health(&Cancel::never())?;
-    Ok(Json(DeviceInfo { health, shared_memory: call.served.memory.address.clone() }))
+    let shared_memory = call.served.memory.address.clone();
+    call.run(|call, cancel| Ok(Json(DeviceInfo { health: call.device.health(cancel)?, shared_memory }))).await
 }
 
 /// Reach the remote without pressing anything, and say what is there
@@ -60,7 +64,7 @@ pub async fn remote(call: Call) -> Reply<Json<String>> {
 #[utoipa::path(get, path = "/devices/{name}/events", params(DevicePath, EventsRequest),
     responses((status = 200, description = "Success", body = Vec<Event>), Failure))]
 pub async fn events(call: Call, Options(request): Options<EventsRequest>) -> Reply<Json<Vec<Event>>> {
-    Ok(Json(call.device.events(request.after.unwrap_or(0.0), &Cancel::never())?))
+    call.run(move |call, cancel| call.device.events(request.after.unwrap_or(0.0), cancel).map(Json)).await
 }
 
 /// Give the demo box a fault, or ask for its true state

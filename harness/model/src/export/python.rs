@@ -13,6 +13,10 @@ pub fn literal(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
+pub fn test_name(about: &str) -> String {
+    format!("test_{}", words(about).join("_"))
+}
+
 fn list<'a>(labels: impl Iterator<Item = &'a str>, indent: &str) -> String {
     let labels: Vec<_> = labels.map(literal).collect();
     let line = labels.join(", ");
@@ -29,7 +33,7 @@ pub fn step(step: &str) -> String {
     format!("tenfoot.{call}({})", literal(step))
 }
 
-fn entering(input: &Input) -> Vec<String> {
+pub fn entering(input: &Input) -> Vec<String> {
     let value = |text: &String| {
         text.strip_prefix("secret:")
             .map_or(literal(text), |name| format!("tenfoot.get_config(\"secrets\", {})", literal(name)))
@@ -72,7 +76,7 @@ pub fn tests(model: &Model, folder: &str, only_to: Option<&str>) -> Result<Strin
         let _ = write!(
             code,
             "\n\ndef {}():\n    start_on({})\n",
-            names.take(format!("test_{}", words(&about).join("_"))),
+            names.take(test_name(&about)),
             literal(&on.name)
         );
     };
