@@ -25,10 +25,9 @@ def script(objective):
     "objective", objectives.DEMO + objectives.KODI, ids=lambda objective: objective.words
 )
 def test_an_objective_can_be_met(model, objective):
-    server = model(script(objective))
+    model(script(objective))
     is_met, report = objectives.attempt(objective)
     assert is_met, report
-    print("REPLIES", [len(result) for result in server.results()], json.dumps(server.results()))
 
 
 def test_the_judge_goes_by_the_box_and_not_by_the_verdict(model):
@@ -50,7 +49,6 @@ def test_llama_cpp(llama_url, api, monkeypatch):
     output = cli(
         "agent", "-d", "demo", "--json", "--steps", "3", "Press the key KEY_DOWN", expect=2, timeout=900
     )
-    print(output)
     report = json.loads(output.splitlines()[-1])
     assert "limit of 3 steps" in report["message"]
     assert report["usage"]["requests"] >= 2 and report["usage"]["input_tokens"] > 2000

@@ -31,6 +31,8 @@ struct Last {
     time: Time,
     was_an_arrow: bool,
     was_a_click: bool,
+    /// Editing leaves the focus where a click put it.
+    only_edits: bool,
 }
 
 type Objection<'a> = &'a dyn Fn(&Rules, &View, Last) -> Option<String>;
@@ -82,7 +84,7 @@ impl Guarded {
         pilot.watch()?;
         let time = clock::now();
         pilot.mind.stillness.note_key(time);
-        *last = Last { time, ..kind };
+        *last = Last { time, was_a_click: kind.was_a_click || (kind.only_edits && last.was_a_click), ..kind };
         deed()
     }
 
@@ -145,7 +147,7 @@ impl Device for Guarded {
             Reach::Screen => Some(&|rules, view, _| rules.on_screen(view)),
         };
         let was_an_arrow = tenfoot_screen::Direction::ALL.iter().any(|arrow| key.is(arrow.key_name()));
-        self.act(objection, Last { was_an_arrow, ..Last::default() }, cancel, send)
+        self.act(objection, Last { was_an_arrow, only_edits: key.is("ctrl+a") || key.is("KEY_BACKSPACE"), ..Last::default() }, cancel, send)
     }
 
     fn gesture(&self, gesture: &Gesture, cancel: &Cancel) -> Result<()> {
@@ -165,7 +167,8 @@ impl Device for Guarded {
                 }
             }
         };
-        let kind = Last { was_a_click: matches!(gesture, Gesture::Click { .. }), ..Last::default() };
+        let was_a_click = matches!(gesture, Gesture::Click { .. });
+        let kind = Last { was_a_click, only_edits: !was_a_click, ..Last::default() };
         self.act(Some(&objection), kind, cancel, || self.inner().gesture(gesture, cancel))
     }
 
