@@ -17,6 +17,7 @@ import cv2
 
 import accuracy
 import cases
+import evidence
 import exploring
 import oracle
 import rig
@@ -183,7 +184,7 @@ def measure_speed(parts, folders, seed, options):
 
 
 def main():
-    parts = ["match", "motion", "ocr", *rig.PARTS, *exploring.PARTS, *accuracy.PARTS]
+    parts = ["match", "motion", "ocr", *rig.PARTS, *exploring.PARTS, *evidence.PARTS, *accuracy.PARTS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "folders", nargs="*", type=Path, help="more screenshots, besides Kodi's and the demo box's"
@@ -209,13 +210,16 @@ def main():
 
     (WORK / "cases").mkdir(parents=True, exist_ok=True)
     given = [folder.absolute() for folder in options.folders]
-    if speed_parts := [part for part in options.only if part not in [*exploring.PARTS, *accuracy.PARTS]]:
+    if speed_parts := [
+        part for part in options.only if part not in [*exploring.PARTS, *evidence.PARTS, *accuracy.PARTS]
+    ]:
         measure_speed(
             speed_parts, [own_screens(), *given], 1 if options.seed is None else options.seed, options
         )
-    if exploring_parts := [part for part in options.only if part in exploring.PARTS]:
-        print("\n## exploring\n", flush=True)
-        exploring.run(exploring_parts)
+    for module in [exploring, evidence]:
+        if own_parts := [part for part in options.only if part in module.PARTS]:
+            print(f"\n## {module.__name__}\n", flush=True)
+            module.run(own_parts)
     if accuracy_parts := [part for part in options.only if part in accuracy.PARTS]:
         print("\n## accuracy\n", flush=True)
         accuracy.run(

@@ -1,5 +1,6 @@
 """Crawling the demo box, and Kodi."""
 
+import contextlib
 import copy
 import json
 import random
@@ -274,7 +275,10 @@ def crawl_kodi(out, home=None):
 
 
 def edited_skin():
-    skin = Path(shutil.copytree("/usr/share/kodi/addons/skin.estuary", "home/.kodi/addons/skin.estuary"))
+    skin = Path("home/.kodi/addons/skin.estuary")
+    # Debian's has links to fonts that are not installed.
+    with contextlib.suppress(shutil.Error):
+        shutil.copytree("/usr/share/kodi/addons/skin.estuary", skin)
     (skin / "addon.xml").write_text((skin / "addon.xml").read_text().replace('version="3.', 'version="9.', 1))
     tree = ElementTree.parse(skin / "xml/Settings.xml")
     top, grid = tree.findall(".//content")

@@ -27,6 +27,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("tenfoot")
     group.addoption("--tenfoot-device", metavar="NAME", help=_DEVICE_HELP)
     group.addoption("--tenfoot-config", metavar="FILE", help="in place of the nearest tenfoot.yaml")
+    group.addoption(
+        "--tenfoot-tag", metavar="NAME=VALUE", action="append", default=[], help="kept with the results"
+    )
     group.addoption("--tenfoot-results", metavar="DIR", help="where evidence goes (default: results/DATE)")
 
 

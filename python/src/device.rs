@@ -203,7 +203,7 @@ impl Session {
     }
 
     fn sync(&self, py: Python) -> PyResult<()> {
-        self.with(py, |session, cancel| session.sync(cancel))
+        self.with(py, |session, cancel| session.sync(cancel).and_then(|()| session.note_lost_frames(cancel)))
     }
 
     fn last_seen(&self, py: Python) -> PyResult<Option<CapturedFrame>> {

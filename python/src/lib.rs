@@ -54,12 +54,13 @@ mod _native {
     #[pymodule_export]
     use super::navigate::{Routes, next_in_menu};
     #[pymodule_export]
-    use super::results::Results;
+    use super::results::{Results, image_for_firmware, save_miss};
     #[pymodule_export]
     use super::screens::Mind;
     #[pymodule_export]
     use super::trace::{
-        add_secret, conceal, explain, mask_secrets, now, trace_clear, trace_record, trace_write_to,
+        add_secret, conceal, explain, mask_secrets, may_show_a_secret, now, trace_clear, trace_record,
+        trace_write_to,
     };
     #[pymodule_export]
     use super::vision::{

@@ -1,37 +1,64 @@
 use std::path::PathBuf;
 
+use parking_lot::Mutex;
 use pyo3::prelude::*;
-use tenfoot_pack::Record;
+use tenfoot_core::Match;
+use tenfoot_device::config::Retention;
+use tenfoot_pack::results::{self, Miss, Record};
 
-use crate::bridge::{Data, OrRaise};
+use crate::arrays::Pixels;
+use crate::bridge::{Data, OrRaise, blocking, to_python};
 
-#[pyclass]
-pub struct Results(tenfoot_pack::Results);
+#[pyclass(frozen)]
+pub struct Results(Mutex<results::Results>);
 
 #[pymethods]
 impl Results {
     #[new]
     fn new(folder: Option<PathBuf>, pack: PathBuf) -> Self {
-        Self(tenfoot_pack::Results::new(folder, &pack))
+        Self(results::Results::new(folder, &pack).into())
     }
 
     fn folder(&self) -> Option<PathBuf> {
-        self.0.folder().map(PathBuf::from)
+        self.0.lock().folder().map(PathBuf::from)
     }
 
-    fn begin(&mut self, py: Python, test: &str) -> PyResult<PathBuf> {
-        self.0.begin(test).or_raise(py)
+    fn begin(&self, py: Python, record: Data<Record>) -> PyResult<PathBuf> {
+        self.0.lock().begin(&record.0).or_raise(py)
     }
 
-    fn finish(&mut self, py: Python, record: Data<Record>, evidence: Option<PathBuf>) -> PyResult<()> {
-        self.0.finish(record.0, evidence).or_raise(py)
+    fn finish(&self, py: Python, record: Data<Record>, evidence: Option<PathBuf>) -> PyResult<()> {
+        self.0.lock().finish(record.0, evidence).or_raise(py)
+    }
+
+    fn conclude(&self, py: Python, retention: Option<Data<Retention>>) -> PyResult<Option<PathBuf>> {
+        self.0.lock().conclude(retention.map(|retention| retention.0)).or_raise(py)
     }
 
     fn exit_code(&self) -> i32 {
-        self.0.exit_code()
+        self.0.lock().exit_code()
     }
 
     fn write_junit(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        self.0.write_junit(&path).or_raise(py)
+        self.0.lock().write_junit(&path).or_raise(py)
     }
+}
+
+#[pyfunction]
+pub fn save_miss(
+    py: Python,
+    folder: PathBuf,
+    number: usize,
+    image: String,
+    reference: Pixels,
+    frame: Pixels,
+    nearest: Data<Match>,
+) -> PyResult<Py<PyAny>> {
+    let (reference, frame) = (reference.view().or_raise(py)?, frame.view().or_raise(py)?);
+    to_python(py, &blocking(py, |_| Miss::save(&folder, number, image, reference, frame, nearest.0))?)
+}
+
+#[pyfunction]
+pub fn image_for_firmware(path: PathBuf, firmware: &str) -> std::ffi::OsString {
+    tenfoot_pack::images::for_firmware(&path, Some(firmware)).into()
 }

@@ -8,6 +8,7 @@ use tenfoot_core::{Event, Happening, clock};
 use tenfoot_device::Trace;
 
 use crate::bridge::{Data, OrRaise};
+use crate::device::CapturedFrame;
 
 pub static TRACE: LazyLock<Arc<Trace>> = LazyLock::new(Arc::default);
 
@@ -17,8 +18,8 @@ pub fn now() -> f64 {
 }
 
 #[pyfunction]
-pub fn trace_clear() {
-    TRACE.clear();
+pub fn trace_clear() -> Option<String> {
+    TRACE.clear().map(|problem| problem.to_string())
 }
 
 #[pyfunction]
@@ -54,4 +55,9 @@ pub fn mask_secrets(text: &str) -> String {
 #[pyfunction]
 pub fn conceal(start: bool) {
     TRACE.secrecy().conceal(start);
+}
+
+#[pyfunction]
+pub fn may_show_a_secret(frame: &CapturedFrame) -> bool {
+    TRACE.may_show_a_secret(&frame.0)
 }

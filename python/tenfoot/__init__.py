@@ -20,6 +20,7 @@ from ._device import Device, default_device
 from ._diff import BGRDiff, Differ, GrayscaleDiff, MotionResult
 from ._errors import (
     ConfigurationError,
+    DaemonError,
     DeviceBusy,
     NavigationFailed,
     NoVideo,
@@ -107,6 +108,7 @@ __all__ = [
     "Color",
     "ConfigurationError",
     "ConfirmMethod",
+    "DaemonError",
     "DemoBox",
     "DemoState",
     "Device",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import tenfoot
 
-from . import _config
+from . import _config, _misses
 from ._errors import UITestError
 
 if TYPE_CHECKING:
@@ -21,8 +21,9 @@ __tracebackhide__ = True
 #: Set inside `Device.as_default`, and while one of a device's methods runs.
 chosen: ContextVar[Device | None] = ContextVar("chosen", default=None)
 open_devices: list[Device] = []
-#: Told of each device that is opened.
+#: Told of each device that is opened, and that is about to be closed.
 on_open: Callable[[Device], None] | None = None
+on_close: Callable[[Device], None] | None = None
 
 #: Set while Page Objects are being tried, which must never press a key.
 only_looking: ContextVar[bool] = ContextVar("only_looking", default=False)
@@ -48,8 +49,10 @@ def device() -> Device:
 
 
 def check_may_act(deed: str) -> None:
+    """Called before every act. What was not on the screen before it says nothing of a later failure."""
     if only_looking.get():
         raise UITestError(f"a Page Object {deed} while it was only being asked what it sees")
+    _misses.recent.clear()
 
 
 def device_if_open() -> Device | None:

@@ -110,6 +110,8 @@ class Device:
 
     def close(self) -> None:
         """Releases any held key and gives the device back."""
+        if _current.on_close:
+            _current.on_close(self)
         with contextlib.suppress(ValueError):
             _current.open_devices.remove(self)
         self._session.close()

@@ -44,6 +44,10 @@ class DeviceBusy(UITestError):
     """Someone else holds the device's lease."""
 
 
+class DaemonError(UITestError):
+    """The daemon could not be reached, or has ended the lease."""
+
+
 _BY_KIND: dict[str, type[Exception]] = {
     "invalid": ValueError,
     "unknown": ConfigurationError,
@@ -56,7 +60,15 @@ _BY_KIND: dict[str, type[Exception]] = {
     "navigation": NavigationFailed,
     "power": PowerError,
     "busy": DeviceBusy,
+    "daemon": DaemonError,
+    "lease_ended": DaemonError,
 }
+
+
+def is_the_rigs(error: BaseException) -> bool:
+    """Whether it is the card, a remote, a switch, the daemon or the configuration that needs mending."""
+    kinds = NoVideo | RemoteError | PowerError | DeviceBusy | ConfigurationError | DaemonError
+    return isinstance(error, kinds) and not isinstance(error, UnknownKey)
 
 
 def from_native(error: Mapping[str, Any], message: str) -> Exception:

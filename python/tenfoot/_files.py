@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import functools
 import os
@@ -50,6 +51,14 @@ def _locate(name: str) -> tuple[str, os.stat_result]:
     raise _NotFound(
         name, [folder for folder in searched if folder != "/" and not is_library(os.path.join(folder, ""))]
     )
+
+
+def _for_the_firmware(path: str, status: os.stat_result) -> tuple[str, os.stat_result]:
+    """With the tag `firmware=2`, `title@2.png` stands in for `title.png`."""
+    if firmware := _config.tags.get("firmware"):
+        with contextlib.suppress(OSError):
+            return (variant := _native.image_for_firmware(path, firmware)), os.stat(variant)
+    return path, status
 
 
 @functools.lru_cache(maxsize=4096)
@@ -101,7 +110,7 @@ def load_image(
     wanted = (color_channels,) if isinstance(color_channels, int) else tuple(color_channels or (3, 4))
 
     if isinstance(filename, _NAMES):
-        path, status = _locate(name := os.fspath(filename))
+        path, status = _for_the_firmware(*_locate(name := os.fspath(filename)))
         return _load(name, path, (status.st_mtime_ns, status.st_size), wanted)
     if not isinstance(filename, numpy.ndarray):
         raise TypeError(f"expected an image or its file's name, not {filename!r}")

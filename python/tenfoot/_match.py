@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import tenfoot
 
-from . import _config, _current, _geometry, _native, _trace, _video
+from . import _config, _current, _geometry, _misses, _native, _trace, _video
 from ._errors import UITestFailure
 from ._files import load_image
 from ._geometry import Named, Position, Region
@@ -148,6 +148,7 @@ def match(
         frame = tenfoot.get_frame()
     found = _search(reference, frame, parameters, region)
     _trace.record("match", _trace.device_of(frame), image=_name(reference), result=found)
+    _misses.note(_name(reference), reference, frame, found)
     return _result(found, frame, reference)
 
 
@@ -222,6 +223,7 @@ def wait_for_match(
     limits = {"timeout_secs": timeout_secs, "consecutive_matches": consecutive_matches}
     device = _trace.device_of(frame)
     _trace.record("wait_for_match", device, image=_name(reference), frames_seen=seen, **limits, **finding)
+    _misses.note(_name(reference), reference, frame, finding["result"])
     if finding["found"]:
         return _result(finding["result"], frame, reference)
     timeout = MatchTimeout(frame, reference.relative_filename, timeout_secs)

@@ -110,9 +110,8 @@ def _describe(name: str, file: str, page: type[FrameObject]) -> dict[str, Any]:
                 str(parameter).replace("'", "")
                 for parameter in inspect.signature(function).parameters.values()
             ]
-            methods.append(
-                f"{member}({', '.join(parameters[1:] if parameters[:1] == ['self'] else parameters)})"
-            )
+            own = [parameter for parameter in parameters if parameter.partition(":")[0] != "self"]
+            methods.append(f"{member}({', '.join(own)})")
     line = 0
     with contextlib.suppress(OSError, TypeError):
         line = inspect.getsourcelines(page)[1]

@@ -11,7 +11,7 @@ import pytest
 import tenfoot
 
 from . import _config, _current, _native, _trace
-from ._evidence import Evidence, Policy, headline, outcome_of, safe, where
+from ._evidence import Evidence, Policy, conclude_run, fault_of, headline, safe
 
 
 class Recorder:
@@ -19,6 +19,7 @@ class Recorder:
         self._results = results
         self._policy = policy
         self._evidence: Evidence | None = None
+        self._summary: list[str] = []
 
     @classmethod
     def for_plain_pytest(cls, config: pytest.Config, selection: Mapping[str, str]) -> Recorder:
@@ -28,6 +29,7 @@ class Recorder:
         tenfoot.TEST_PACK_ROOT = (
             tenfoot.TEST_PACK_ROOT or _native.pack_root(selection) or str(config.rootpath)
         )
+        _config.tags.update(tag.partition("=")[::2] for tag in config.option.tenfoot_tag)
         config.add_cleanup(_current.close_all)
         folder = config.option.tenfoot_results and Path(config.option.tenfoot_results).absolute()
         return cls(_native.Results(folder, config.invocation_params.dir), Policy(always=False))
@@ -38,7 +40,7 @@ class Recorder:
         try:
             return (yield)
         except BaseException as interruption:
-            evidence.conclude("error", headline(interruption))
+            evidence.conclude("test", headline(interruption))
             raise
         finally:
             evidence.finish()
@@ -59,8 +61,8 @@ class Recorder:
             findings = evidence.investigate(error) if evidence.folder else ""
             if findings and hasattr(report.longrepr, "addsection"):
                 report.longrepr.addsection("what Tenfoot saw", findings)  # type: ignore[union-attr]
-            outcome = "failed" if isinstance(error, pytest.fail.Exception) else outcome_of(error)
-            evidence.conclude(outcome, headline(error), report.longreprtext)
+            fault = "device" if isinstance(error, pytest.fail.Exception) else fault_of(error)
+            evidence.conclude(fault, headline(error), report.longreprtext)
             if (masked := safe(report.longreprtext)) != _trace.printable(report.longreprtext):
                 report.longrepr = masked
         report.sections = [(title, safe(text)) for title, text in report.sections]
@@ -71,9 +73,13 @@ class Recorder:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             evidence = Evidence(self._results, report.nodeid, self._policy)
-            evidence.conclude("error", "the tests could not be loaded", report.longreprtext)
+            evidence.conclude("test", "the tests could not be loaded", report.longreprtext)
             evidence.finish()
 
+    def pytest_sessionfinish(self) -> None:
+        if not self._policy.always:
+            self._summary = conclude_run(self._results)
+
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if not self._policy.always and (line := where(self._results)):
+        for line in self._summary:
             terminalreporter.write_line(line)

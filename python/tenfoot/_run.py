@@ -16,7 +16,7 @@ from typing import Any, TextIO
 import tenfoot
 
 from . import _config, _current, _imports, _native, _trace
-from ._evidence import Evidence, LogFormat, Policy, headline, outcome_of, safe, where
+from ._evidence import Evidence, LogFormat, Policy, conclude_run, fault_of, headline, safe
 from ._test_files import is_script
 
 _BROKEN = 2
@@ -40,7 +40,7 @@ def run(plan_json: str) -> int:
         code = _BROKEN
         print(safe(f"tenfoot: {error}"), file=sys.stderr)
         evidence = Evidence(results, plan["target"], Policy(always=False))
-        evidence.conclude("error", headline(error))
+        evidence.conclude("rig" if fault_of(error) == "rig" else "test", headline(error))
         evidence.finish()
     finally:
         _current.close_all()
@@ -50,9 +50,9 @@ def run(plan_json: str) -> int:
     except OSError as error:
         code = _BROKEN
         print(f"tenfoot: {error}", file=sys.stderr)
-    if line := where(results):
-        print(line, file=sys.stderr)
     sys.stdout.flush()
+    for line in conclude_run(results):
+        print(line, file=sys.stderr)
     return code
 
 
@@ -130,14 +130,14 @@ def _run_script(path: Path, arguments: list[str], evidence: Evidence) -> None:
         runpy.run_path(str(path.absolute()), run_name="__main__")
     except SystemExit as exit:
         if exit.code:
-            evidence.conclude("failed" if exit.code == 1 else "error", headline(exit))
+            evidence.conclude("device" if exit.code == 1 else "test", headline(exit))
             print(f"FAIL: {path}: {headline(exit)}")
     except KeyboardInterrupt as interruption:
-        evidence.conclude("error", headline(interruption))
+        evidence.conclude("test", headline(interruption))
         raise
     except Exception as error:
         details = safe("\n".join([_users_traceback(error), evidence.investigate(error)]))
-        evidence.conclude(outcome_of(error), headline(error), details)
+        evidence.conclude(fault_of(error), headline(error), details)
         print(details, file=sys.stderr)
         print(safe(f"FAIL: {path}: {headline(error).splitlines()[0]}"))
     finally:

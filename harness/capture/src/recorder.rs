@@ -13,12 +13,17 @@ use crate::pipeline;
 /// Unbuffered and streamable, so that the file is playable even if the test is killed.
 const WEBM: &str = "video/x-raw,format=I420 ! vp8enc deadline=1 cpu-used=8 target-bitrate=2000000 keyframe-max-dist=60 \
                     ! webmmux ! filesink name=file buffer-mode=unbuffered";
+/// The encoder's quickest settings, since this runs beside every test.
+const EVIDENCE: &str = "vp8enc deadline=1 cpu-used=-16 static-threshold=1000 threads=1 lag-in-frames=0 \
+                        target-bitrate=1500000 keyframe-max-dist=120 ! webmmux ! filesink name=file buffer-mode=unbuffered";
 const MOST_QUEUED_FRAMES: usize = 8;
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Destination {
     File(PathBuf),
+    /// A test's own video, which has no captions and takes its pictures as I420.
+    Evidence(PathBuf),
     /// The end of a GStreamer pipeline, such as `xvimagesink`.
     Pipeline(String),
 }
@@ -26,7 +31,7 @@ pub enum Destination {
 pub struct Recorder {
     pipeline: gst::Pipeline,
     source: gst_app::AppSrc,
-    captions: gst::Element,
+    captions: Option<gst::Element>,
     first_time: Option<Time>,
 }
 
@@ -40,42 +45,48 @@ impl AsRef<[u8]> for Pixels {
 
 impl Recorder {
     pub fn start(destination: &Destination, size: Size) -> Result<Self> {
-        let sink = match destination {
-            Destination::File(_) => WEBM,
-            Destination::Pipeline(sink) => sink,
+        let captioned = |sink: &str| {
+            format!(
+                "format=BGR ! videoconvert ! textoverlay name=captions valignment=top halignment=left \
+                 line-alignment=left shaded-background=true font-desc=\"Sans 14\" ! videoconvert ! {sink}"
+            )
+        };
+        let rest = match destination {
+            Destination::File(_) => captioned(WEBM),
+            Destination::Pipeline(sink) => captioned(sink),
+            Destination::Evidence(_) => format!("format=I420,colorimetry=bt601 ! {EVIDENCE}"),
         };
         let (width, height, queue) = (size.width, size.height, size.area() * 3 * MOST_QUEUED_FRAMES);
         let pipeline = pipeline::launch(&format!(
             "appsrc name=frames format=time max-bytes={queue} leaky-type=downstream \
-               caps=video/x-raw,format=BGR,width={width},height={height},framerate=30/1 \
-             ! videoconvert ! textoverlay name=captions valignment=top halignment=left line-alignment=left \
-               shaded-background=true font-desc=\"Sans 14\" ! videoconvert ! {sink}"
+               caps=video/x-raw,width={width},height={height},framerate=30/1,{rest}"
         ))?;
         let part = |name| {
             pipeline.by_name(name).ok_or_else(|| Error::internal(format!("the recorder has no {name}")))
         };
-        if let Destination::File(path) = destination {
+        if let Destination::File(path) | Destination::Evidence(path) = destination {
             part("file")?.set_property("location", path.to_string_lossy().as_ref());
         }
         let source = part("frames")?.downcast().map_err(|_| Error::internal("the recorder has no appsrc"))?;
-        let recorder = Self { captions: part("captions")?, source, pipeline, first_time: None };
+        let recorder = Self { captions: pipeline.by_name("captions"), source, pipeline, first_time: None };
         if recorder.pipeline.set_state(gst::State::Playing).is_err() {
             recorder.check(gst::ClockTime::ZERO)?;
         }
         Ok(recorder)
     }
 
-    /// `image` is BGR, of the size that was given at the start.
+    /// `image` is of the size that was given at the start.
     pub fn add(&mut self, image: Arc<Image>, time: Time, caption: &str) -> Result<()> {
-        // The overlay reads its text as markup.
-        self.captions
-            .set_property("text", gst::glib::markup_escape_text(&caption.replace('\0', "")).as_str());
         let size = image.size();
         let mut buffer = gst::Buffer::from_slice(Pixels(image));
-        let (width, height, stride) = (size.width as u32, size.height as u32, [size.width as i32 * 3]);
-        let (flags, format) = (gst_video::VideoFrameFlags::empty(), gst_video::VideoFormat::Bgr);
-        gst_video::VideoMeta::add_full(buffer.make_mut(), flags, format, width, height, &[0], &stride)
-            .map_err(Error::internal)?;
+        if let Some(captions) = &self.captions {
+            // The overlay reads its text as markup.
+            captions.set_property("text", gst::glib::markup_escape_text(&caption.replace('\0', "")).as_str());
+            let (width, height, stride) = (size.width as u32, size.height as u32, [size.width as i32 * 3]);
+            let (flags, format) = (gst_video::VideoFrameFlags::empty(), gst_video::VideoFormat::Bgr);
+            gst_video::VideoMeta::add_full(buffer.make_mut(), flags, format, width, height, &[0], &stride)
+                .map_err(Error::internal)?;
+        }
         buffer
             .make_mut()
             .set_pts(gst::ClockTime::from_seconds_f64(time - *self.first_time.get_or_insert(time)));

@@ -16,7 +16,7 @@ use tenfoot_core::{Cancel, Error, Result, catch_panic};
 
 use commands::{
     agent, check, demo, describe, doctor, explore, generate, init, ir, match_image, mcp, model, monkey,
-    navigate, ocr, pages, pair, power, press, run, screenshot, serve,
+    navigate, ocr, pages, pair, power, press, report, run, screenshot, serve,
 };
 use output::Output;
 
@@ -52,6 +52,7 @@ enum Command {
     Init(init::Init),
     Doctor(doctor::Doctor),
     Run(run::Run),
+    Report(report::Report),
     Check(check::Check),
     Pages(pages::Pages),
     Serve(serve::Serve),
@@ -87,6 +88,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, python: &Python) -> i
         Command::Demo(command) => (text, catch_panic(|| command.run(python))),
         Command::Run(command) => (text, catch_panic(|| command.run(python))),
         Command::Init(command) => (text, catch_panic(|| command.run())),
+        Command::Report(command) => (command.output, catch_panic(|| command.run())),
         Command::Check(command) => (command.output, catch_panic(|| command.run(python))),
         Command::Pages(command) => (command.output, interruptible(|cancel| command.run(python, cancel))),
         Command::Serve(command) => (text, interruptible(|cancel| command.run(python, cancel))),

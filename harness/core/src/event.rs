@@ -105,6 +105,16 @@ pub enum Happening {
     Error {
         message: String,
     },
+    /// A video began. The event's time is that of its first frame, and the size that of the device's frames.
+    Video {
+        file: String,
+        width: usize,
+        height: usize,
+    },
+    /// The card delivered this many frames too few, since the last such event.
+    FramesLost {
+        count: u64,
+    },
     SignalLost,
     SignalRecovered,
     CaptureFailed {

@@ -1,34 +1,43 @@
 //! Keeps out web pages that a tester happens to visit, and strangers on the network.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use subtle::ConstantTimeEq;
 use tenfoot_core::{Error, Result};
+use tenfoot_device::random_token;
 use tenfoot_device::server::Failure;
+
+use crate::web;
+
+/// A browser shows the token here, since pictures and video cannot be fetched with a header.
+const SIGN_IN: &str = "/sign-in";
 
 pub struct Guard {
     loopback: bool,
     token: Option<String>,
+    /// What a browser gets for the token. A cookie goes to every port of a host, so it is not the token itself.
+    cookie: String,
 }
 
 impl Guard {
-    pub fn new(address: IpAddr, token: Option<String>) -> Result<Self> {
+    pub fn new(listening: SocketAddr, token: Option<String>) -> Result<Self> {
+        let (address, port) = (listening.ip(), listening.port());
         let (loopback, token) = (address.is_loopback(), token.filter(|token| !token.is_empty()));
         if !loopback && token.is_none() {
             return Err(Error::config(format!(
                 "anyone on the network could reach {address}, so it needs a token: set TENFOOT_TOKEN, or pass --token-file"
             )));
         }
-        Ok(Self { loopback, token })
+        Ok(Self { loopback, token, cookie: format!("tenfoot-{port}={}", random_token()?) })
     }
 
-    fn admit(&self, headers: &HeaderMap) -> Result<()> {
+    fn admit(&self, path: &str, headers: &HeaderMap) -> Result<()> {
         let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let forbid = |reason: &str| Err(Error::Forbidden { reason: reason.into() });
         let host = text(header::HOST.as_str()).unwrap_or_default();
@@ -44,7 +53,11 @@ impl Guard {
         if embedded || text(header::ORIGIN.as_str()).is_some_and(foreign) {
             return forbid("the request comes from another site's page");
         }
-        let Some(token) = &self.token else { return Ok(()) };
+        let Some(token) = self.token.as_ref().filter(|_| !web::is_public(path)) else { return Ok(()) };
+        let mut cookies = text(header::COOKIE.as_str()).unwrap_or_default().split(';');
+        if cookies.any(|cookie| cookie.trim().as_bytes().ct_eq(self.cookie.as_bytes()).into()) {
+            return Ok(());
+        }
         match text(header::AUTHORIZATION.as_str()).and_then(|value| value.split_once(' ')) {
             Some((scheme, shown))
                 if scheme.eq_ignore_ascii_case("bearer")
@@ -70,6 +83,10 @@ pub async fn check(
     request: Request,
     next: Next,
 ) -> Result<Response, Failure> {
-    guard.admit(request.headers())?;
-    Ok(next.run(request).await)
+    guard.admit(request.uri().path(), request.headers())?;
+    if request.uri().path() == SIGN_IN {
+        return Ok([(header::SET_COOKIE, format!("{}; Path=/; HttpOnly; SameSite=Strict", guard.cookie))]
+            .into_response());
+    }
+    Ok(([(header::X_CONTENT_TYPE_OPTIONS, "nosniff")], next.run(request).await).into_response())
 }

@@ -1,10 +1,12 @@
 //! `tenfoot serve`: opens a rig's devices, and serves them on TCP and on a private Unix socket.
 
 mod guard;
+mod web;
 
 use std::collections::BTreeMap;
 use std::net::{SocketAddr, TcpListener};
 use std::os::unix::net::UnixListener;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -39,7 +41,7 @@ impl Daemon {
         listen: SocketAddr,
         token: Option<String>,
     ) -> Result<Self> {
-        let guard = Guard::new(listen.ip(), token)?;
+        let guard = Guard::new(listen, token)?;
         let tcp = TcpListener::bind(listen)
             .map_err(|cause| Error::config(format!("cannot listen on {listen}: {cause}")))?;
         let open = |(name, device): (&String, _)| {
@@ -57,11 +59,19 @@ impl Daemon {
     }
 
     /// Serves until it is cancelled, then lets go of any key that is down. `agents` holds for every device.
-    pub fn serve(self, agents: &Setup, stop: &Cancel) -> Result<()> {
+    pub fn serve(self, agents: &Setup, results: Option<PathBuf>, stop: &Cancel) -> Result<()> {
         let Self { devices, guard, tcp, unix, registration } = self;
+        let pack = Config::root_of(&agents.selection);
+        let results = results.unwrap_or(pack.clone().unwrap_or_default().join("results"));
+        let site =
+            web::Site { pack, results, python: agents.python.clone(), selection: agents.selection.clone() };
         let desk = desk(&devices, agents);
-        let routes = tenfoot_navigate::server::routes().merge(tenfoot_agent::http::routes(desk.clone()));
-        let router = server::router(&devices, routes)?.merge(tenfoot_agent::mcp::router(desk.clone()));
+        let routes = tenfoot_navigate::server::routes()
+            .merge(tenfoot_agent::http::routes(desk.clone()))
+            .merge(web::routes(site));
+        let router = server::router(&devices, routes)?
+            .merge(tenfoot_agent::mcp::router(desk.clone()))
+            .merge(web::router());
         let guarded =
             router.clone().layer(axum::middleware::from_fn_with_state(Arc::new(guard), guard::check));
 

@@ -32,7 +32,7 @@ pub use tenfoot_remote::{App, Gesture};
 pub use trace::Trace;
 
 /// 128 random bits, as hex.
-fn random_token() -> tenfoot_core::Result<String> {
+pub fn random_token() -> tenfoot_core::Result<String> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(tenfoot_core::Error::internal)?;
     Ok(format!("{:032x}", u128::from_le_bytes(bytes)))

@@ -6,46 +6,109 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use tenfoot_capture::{Destination, FrameQuery, Recorder};
-use tenfoot_core::{Cancel, Error, Image, Result, catch_panic};
-use tenfoot_vision::{pixels, resize};
+use tenfoot_core::{Cancel, Error, Event, Frame, Happening, Image, Result, Size, catch_panic};
+use tenfoot_vision::{pixels, resize, to_i420};
 
 use crate::{Session, VIDEO_PATIENCE};
 
 const FRAME_SECS: f64 = 1.0 / 31.0;
+/// A still picture is filmed this often, which bounds what a crash can lose.
+const STILL_SECS: f64 = 0.5;
 const RETRY: Duration = Duration::from_millis(100);
+const WIDEST_EVIDENCE: usize = 1280;
 
 pub struct Recording {
     stop: Arc<AtomicBool>,
     thread: JoinHandle<Result<()>>,
 }
 
-impl Recording {
-    pub fn start(session: Arc<Session>, destination: &Destination, cancel: &Cancel) -> Result<Self> {
-        let mut frame = session.device().frame(FrameQuery::default(), VIDEO_PATIENCE, cancel)?;
-        let (size, stop) = (frame.size(), Arc::new(AtomicBool::new(false)));
-        let (mut recorder, stopped) = (Recorder::start(destination, size)?, stop.clone());
-        let cancel = Cancel::when(move || stopped.load(Ordering::Relaxed));
-        let film = move || {
-            loop {
-                let image = match pixels(&frame) {
-                    _ if session.trace().secrecy().conceals(frame.time) => Arc::new(Image::black(size, 3)),
-                    Ok(image) if image.size() != size => Arc::new(resize(image.view(), size)?),
-                    Ok(image) => image,
-                    Err(_) => Arc::new(Image::black(size, 3)),
-                };
-                recorder.add(image, frame.time, &session.trace().caption(frame.time))?;
-                let next = FrameQuery { after: Some(frame.time + FRAME_SECS), ..FrameQuery::default() };
-                frame = loop {
-                    match session.device().frame(next, Duration::ZERO, &cancel) {
-                        Ok(frame) => break frame,
-                        // The test will hear of a capture that fails; the film just has a gap.
-                        Err(_) if cancel.sleep(RETRY).is_ok() => {}
-                        Err(_) => return recorder.finish(),
-                    }
-                };
-            }
+struct Film {
+    session: Arc<Session>,
+    recorder: Recorder,
+    size: Size,
+    is_evidence: bool,
+}
+
+impl Film {
+    fn start(session: Arc<Session>, destination: &Destination, first: &Frame) -> Result<Self> {
+        let Size { width, height } = first.size();
+        let mut size = first.size();
+        if let Destination::Evidence(path) = destination {
+            // Every row of I420's half-sized planes must be a multiple of four bytes.
+            let narrower = width.min(WIDEST_EVIDENCE).next_multiple_of(8);
+            size = Size::new(narrower, (height * narrower / width).max(1).next_multiple_of(2));
+            let file = path.file_name().unwrap_or_default().to_string_lossy().into();
+            let event = Event::now(Some(session.device().name()), Happening::Video { file, width, height });
+            session.trace().record(Event { time: first.time, ..event })?;
+        }
+        let is_evidence = matches!(destination, Destination::Evidence(_));
+        Ok(Self { recorder: Recorder::start(destination, size)?, session, size, is_evidence })
+    }
+
+    fn add(&mut self, frame: &Frame) -> Result<()> {
+        let image = match pixels(frame).ok().filter(|_| !self.session.trace().may_show_a_secret(frame)) {
+            Some(image) if image.size() != self.size => Arc::new(resize(image.view(), self.size)?),
+            Some(image) => image,
+            None => Arc::new(Image::black(self.size, 3)),
         };
-        Ok(Self { stop, thread: std::thread::spawn(|| catch_panic(film)) })
+        match self.is_evidence {
+            true => self.recorder.add(to_i420(image.view())?.into(), frame.time, ""),
+            false => self.recorder.add(image, frame.time, &self.session.trace().caption(frame.time)),
+        }
+    }
+
+    fn shoot(mut self, first: Frame, stop: &Cancel) -> Result<()> {
+        self.add(&first)?;
+        let (mut filmed, mut seen) = (first.clone(), first);
+        while let Some(frame) = next_frame(&self.session, Some(seen.time + FRAME_SECS), stop) {
+            if !self.is_evidence || !frame.shares_picture(&filmed) || frame.time - filmed.time >= STILL_SECS {
+                self.add(&frame)?;
+                filmed = frame.clone();
+            }
+            if frame.time.floor() > seen.time.floor() {
+                let _ = self.session.note_lost_frames(stop);
+            }
+            seen = frame;
+        }
+        let last = self
+            .session
+            .device()
+            .frame(FrameQuery::default(), Duration::ZERO, &Cancel::never())
+            .unwrap_or(seen);
+        if last.time > filmed.time {
+            self.add(&last)?;
+        }
+        self.recorder.finish()
+    }
+}
+
+/// `None` once it is told to stop. The test will hear of a capture that fails; the film just has a gap.
+fn next_frame(session: &Session, after: Option<f64>, stop: &Cancel) -> Option<Frame> {
+    loop {
+        match session.device().frame(FrameQuery { after, ..FrameQuery::default() }, Duration::ZERO, stop) {
+            Ok(frame) => return stop.check().ok().map(|()| frame),
+            Err(_) => stop.sleep(RETRY).ok()?,
+        }
+    }
+}
+
+impl Recording {
+    /// A test's own video starts when there is a picture, and keeps nobody waiting for one.
+    pub fn start(session: Arc<Session>, destination: &Destination, cancel: &Cancel) -> Result<Self> {
+        let (stop, destination) = (Arc::new(AtomicBool::new(false)), destination.clone());
+        let stopped = stop.clone();
+        let stopped = Cancel::when(move || stopped.load(Ordering::Relaxed));
+        let mut started = None;
+        if !matches!(destination, Destination::Evidence(_)) {
+            let first = session.device().frame(FrameQuery::default(), VIDEO_PATIENCE, cancel)?;
+            started = Some((Film::start(session.clone(), &destination, &first)?, first));
+        }
+        let shoot = move || match started {
+            Some((film, first)) => film.shoot(first, &stopped),
+            None => next_frame(&session, None, &stopped)
+                .map_or(Ok(()), |first| Film::start(session, &destination, &first)?.shoot(first, &stopped)),
+        };
+        Ok(Self { stop, thread: std::thread::spawn(|| catch_panic(shoot)) })
     }
 
     pub fn finish(self) -> Result<()> {

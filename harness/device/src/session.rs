@@ -8,6 +8,7 @@ use tenfoot_capture::FrameQuery;
 use tenfoot_core::clock::Time;
 use tenfoot_core::{Cancel, Error, Event, Frame, Happening, KeyAction, Result};
 use tenfoot_vision::diff::{Differ, Mask};
+use tenfoot_vision::outlines::Sketch;
 use tenfoot_vision::pixels;
 
 use crate::waits::{Outcome, Wait};
@@ -22,6 +23,7 @@ pub struct Session {
 struct Memory {
     /// The device's own events up to this time are in the trace.
     synced: Time,
+    frames_lost: u64,
     before_last_key: Option<Frame>,
     last_seen: Option<Frame>,
 }
@@ -36,7 +38,12 @@ impl Session {
                 && last.time <= health.time
         });
         ongoing.map(|event| trace.record(event)).transpose()?;
-        let memory = Memory { synced: health.time, before_last_key: None, last_seen: None };
+        let memory = Memory {
+            synced: health.time,
+            frames_lost: health.video.frames_lost,
+            before_last_key: None,
+            last_seen: None,
+        };
         Ok(Self { device, trace, memory: memory.into() })
     }
 
@@ -65,6 +72,8 @@ impl Session {
         source: Option<String>,
         cancel: &Cancel,
     ) -> Result<Keypress> {
+        let ends_a_secret = action != KeyAction::Up && self.trace.secrecy().note_key(&request.key);
+        self.note_secret_screen(ends_a_secret, cancel)?;
         let press = self.noting_errors(self.device.send(action, request, cancel), cancel)?;
         if action != KeyAction::Up {
             self.memory.lock().before_last_key = press.frame_before.clone();
@@ -75,6 +84,8 @@ impl Session {
     }
 
     pub fn gesture(&self, gesture: &Gesture, cancel: &Cancel) -> Result<()> {
+        let is_secret = self.trace.secrecy().is_entering();
+        self.note_secret_screen(is_secret, cancel)?;
         self.noting_errors(self.device.gesture(gesture, cancel), cancel)
     }
 
@@ -108,6 +119,25 @@ impl Session {
                 memory.synced = event.time;
                 self.trace.record(event)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Notes in the trace any frames that the card has dropped since this was last called.
+    pub fn note_lost_frames(&self, cancel: &Cancel) -> Result<()> {
+        let lost = self.device.health(cancel)?.video.frames_lost;
+        match lost.saturating_sub(std::mem::replace(&mut self.memory.lock().frames_lost, lost)) {
+            0 => Ok(()),
+            count => self.trace.record(self.event(Happening::FramesLost { count })),
+        }
+    }
+
+    fn note_secret_screen(&self, is_one: bool, cancel: &Cancel) -> Result<()> {
+        if let Some(Ok(frame)) =
+            is_one.then(|| self.device.frame(FrameQuery::default(), Duration::ZERO, cancel))
+        {
+            let sketch = Sketch::of(pixels(&frame)?.view())?;
+            self.trace.secrecy().add_screen(sketch);
         }
         Ok(())
     }

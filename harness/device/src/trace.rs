@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::{Mutex, MutexGuard};
 use tenfoot_core::clock::Time;
-use tenfoot_core::{Error, Event, Happening, KeyAction, Result};
+use tenfoot_core::{Error, Event, Frame, Happening, KeyAction, Result};
+use tenfoot_vision::outlines::Sketch;
+use tenfoot_vision::pixels;
 
 use crate::secrecy::Secrecy;
 
@@ -26,15 +28,18 @@ pub struct Trace {
 #[derive(Default)]
 struct Inner {
     file: Option<(File, PathBuf)>,
+    /// A full disk ends the file, but not the test.
+    problem: Option<Error>,
     recent: VecDeque<Event>,
     /// The latest answer to each question that was asked since the last key.
     answers: HashMap<String, Happening>,
 }
 
 impl Trace {
-    /// Closes the file, and forgets what went before.
-    pub fn clear(&self) {
-        *self.inner.lock() = Inner::default();
+    /// Closes the file, and forgets what went before. Returns why the file is incomplete, if it is.
+    pub fn clear(&self) -> Option<Error> {
+        self.secrecy().end_test();
+        std::mem::take(&mut *self.inner.lock()).problem
     }
 
     /// Writes what is remembered to a new file, and every later event as it happens.
@@ -55,8 +60,10 @@ impl Trace {
             if let Some(index) = inner.recent.iter().rposition(|earlier| earlier.what == event.what) {
                 inner.recent.remove(index);
             }
-        } else if let Some((file, path)) = &mut inner.file {
-            file.write_all(line(&event)?.as_bytes()).map_err(|cause| Error::file(path, cause))?;
+        } else if let Some((file, path)) = &mut inner.file
+            && let Err(cause) = file.write_all(line(&event)?.as_bytes())
+        {
+            (inner.problem, inner.file) = (Some(Error::file(path, cause)), None);
         }
         if inner.recent.len() == MOST_REMEMBERED {
             inner.recent.pop_front();
@@ -67,6 +74,20 @@ impl Trace {
 
     pub fn secrecy(&self) -> MutexGuard<'_, Secrecy> {
         self.secrecy.lock()
+    }
+
+    /// Whether a secret was being entered, or this is a screen on which one has been.
+    pub fn may_show_a_secret(&self, frame: &Frame) -> bool {
+        let (conceals, has_screens) = {
+            let secrecy = self.secrecy();
+            (secrecy.conceals(frame.time), secrecy.has_screens())
+        };
+        conceals
+            || (has_screens
+                && pixels(frame)
+                    .and_then(|pixels| Sketch::of(pixels.view()))
+                    .ok()
+                    .is_none_or(|sketch| self.secrecy().recognises(&sketch)))
     }
 
     /// The keys and notes that a film should show at this time.

@@ -147,7 +147,12 @@ impl Device for Guarded {
             Reach::Screen => Some(&|rules, view, _| rules.on_screen(view)),
         };
         let was_an_arrow = tenfoot_screen::Direction::ALL.iter().any(|arrow| key.is(arrow.key_name()));
-        self.act(objection, Last { was_an_arrow, only_edits: key.is("ctrl+a") || key.is("KEY_BACKSPACE"), ..Last::default() }, cancel, send)
+        self.act(
+            objection,
+            Last { was_an_arrow, only_edits: key.is("ctrl+a") || key.is("KEY_BACKSPACE"), ..Last::default() },
+            cancel,
+            send,
+        )
     }
 
     fn gesture(&self, gesture: &Gesture, cancel: &Cancel) -> Result<()> {

@@ -1,8 +1,9 @@
 //! A test pack seen from Rust: making one, saying what to run, and keeping the results.
 
 mod example;
+pub mod images;
 mod page_worker;
-mod results;
+pub mod results;
 pub mod snapshot;
 
 use std::path::PathBuf;
@@ -12,7 +13,6 @@ use tenfoot_device::Selection;
 
 pub use example::write_example;
 pub use page_worker::{Page, PageWorker, Problem, Sighting, with_screenshot};
-pub use results::{Outcome, Record, Results};
 
 /// What `tenfoot run` hands to Python, which is where tests run.
 #[derive(Debug, Clone, Default, Serialize)]

@@ -27,6 +27,11 @@ pub fn resize(image: View, size: Size) -> Result<Image> {
     cv::map(image, |from, to| imgproc::resize(from, to, size, 0.0, 0.0, method))
 }
 
+/// BGR pixels of an even size as three planes of BT.601, one under another.
+pub fn to_i420(bgr: View) -> Result<Image> {
+    cv::map(bgr, |bgr, out| imgproc::cvt_color_def(bgr, out, imgproc::COLOR_BGR2YUV_I420))
+}
+
 /// Converts between grey (1 channel), BGR (3) and BGRA (4).
 pub fn with_channels(image: View, channels: usize) -> Result<Image> {
     let code = match (image.channels(), channels) {

@@ -33,10 +33,7 @@ impl Demo {
             junit: self.evidence.junit.clone(),
             ..RunPlan::default()
         };
-        let code = python.run(MODULE, &plan)?;
-        if code == 0 {
-            say("`tenfoot init my-tests` gives you these tests to edit.");
-        }
-        Ok(code)
+        say("`tenfoot init my-tests` gives you these tests to edit.");
+        python.run(MODULE, &plan)
     }
 }

@@ -17,6 +17,7 @@ pub mod pages;
 pub mod pair;
 pub mod power;
 pub mod press;
+pub mod report;
 pub mod run;
 pub mod screenshot;
 pub mod serve;

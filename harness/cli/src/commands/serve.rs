@@ -9,7 +9,7 @@ use tenfoot_device::config::Config;
 
 use crate::Python;
 use crate::agents::RuleOptions;
-use crate::output::say;
+use crate::output::{note, say};
 
 /// Keep the rig's devices open, and serve them over HTTP.
 #[derive(Args)]
@@ -23,6 +23,9 @@ pub struct Serve {
     /// A file that holds the token, in place of TENFOOT_TOKEN.
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
+    /// The results that the web pages show [default: the pack's `results`].
+    #[arg(long, value_name = "DIR")]
+    results: Option<PathBuf>,
     #[command(flatten)]
     rules: RuleOptions,
 }
@@ -48,6 +51,7 @@ impl Serve {
         let names: Vec<_> = devices.keys().cloned().collect();
         let daemon = Daemon::open(&config, devices, self.listen, token)?;
         say(format!("Serving {} at http://{}/api/v1", names.join(", "), daemon.address()?));
-        daemon.serve(&agents, cancel).map(|()| 0)
+        note(format!("The web pages are at http://{}/", daemon.address()?));
+        daemon.serve(&agents, self.results.clone(), cancel).map(|()| 0)
     }
 }

@@ -17,7 +17,7 @@ use tenfoot_remote::PackDefaults;
 
 pub use device::{DeviceConfig, driver_context};
 pub use layers::Layers;
-pub use settings::Settings;
+pub use settings::{Retention, Settings};
 pub use yaml::read_yaml;
 
 use crate::Selection;

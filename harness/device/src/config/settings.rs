@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use tenfoot_core::{Error, NameKind, Result, Size};
 use tenfoot_vision::matching::MatchParameters;
 use tenfoot_vision::ocr::OcrParameters;
@@ -59,6 +59,7 @@ pub const KNOWN: &[(&str, &[(&str, &str)])] = &[
     ),
     ("press", &[("interpress_delay_secs", "0.3")]),
     ("press_until_match", &[("interval_secs", "3"), ("max_presses", "10")]),
+    ("results", &[("video", "True"), ("keep_days", "30"), ("keep_gigabytes", "20")]),
     ("run", &[("save_video", "")]),
     (
         "test_pack",
@@ -94,6 +95,15 @@ pub struct Settings {
     /// The folder of the model that `goto_screen` goes by.
     pub model: PathBuf,
     pub pack: PathBuf,
+    pub records_video: bool,
+    pub retention: Retention,
+}
+
+/// Evidence is deleted, oldest first, past either of these.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Retention {
+    pub days: f64,
+    pub gigabytes: f64,
 }
 
 pub fn defaults() -> Layers {
@@ -155,6 +165,11 @@ impl Settings {
             profile: pack.join(layers.get("test_pack", "profile").unwrap_or_default()),
             model: pack.join(layers.get("test_pack", "model").unwrap_or_default()),
             pack: pack.into(),
+            records_video: layers.typed("results", "video", boolean)?,
+            retention: Retention {
+                days: layers.typed("results", "keep_days", within(0.001..=100_000.0))?,
+                gigabytes: layers.typed("results", "keep_gigabytes", within(0.0001..=1_000_000.0))?,
+            },
             failure_exceptions: exceptions.replace(',', " ").split_whitespace().map(str::to_owned).collect(),
         })
     }

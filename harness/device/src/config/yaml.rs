@@ -33,6 +33,7 @@ struct Written {
     ocr: Option<Section>,
     press: Option<Section>,
     press_until_match: Option<Section>,
+    results: Option<Section>,
     test_pack: Option<Section>,
     /// The user's own sections, for `get_config`.
     config: Option<BTreeMap<String, Section>>,
@@ -109,6 +110,7 @@ pub fn read(path: &Path, layers: &mut Layers) -> Result<(Option<String>, BTreeMa
         ("ocr", written.ocr),
         ("press", written.press),
         ("press_until_match", written.press_until_match),
+        ("results", written.results),
         ("test_pack", written.test_pack),
     ];
     for (section, values) in &ours {

@@ -50,6 +50,12 @@ impl From<Error> for Failure {
     }
 }
 
+impl Failure {
+    pub fn not_found(what: impl std::fmt::Display) -> Self {
+        Self(StatusCode::NOT_FOUND, Error::invalid(what))
+    }
+}
+
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let Self(status, detail) = self;
@@ -71,7 +77,7 @@ impl IntoResponses for Failure {
 }
 
 pub async fn no_such_path() -> Failure {
-    Failure(StatusCode::NOT_FOUND, Error::invalid(format!("no such path; {API}/openapi.json lists them")))
+    Failure::not_found(format!("no such path; {API}/openapi.json lists them"))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -96,10 +102,7 @@ impl FromRequestParts<Arc<Rig>> for Call {
 
     async fn from_request_parts(parts: &mut Parts, rig: &Arc<Rig>) -> Reply<Self> {
         let Path(DevicePath { name }) = Path::from_request_parts(parts, rig).await.map_err(Error::invalid)?;
-        let served = rig
-            .devices
-            .get(&name)
-            .ok_or_else(|| Error::unknown(NameKind::Device, &name, rig.devices.keys()))?;
+        let served = rig.served(&name)?;
         let header = |name| parts.headers.get(name).and_then(|value| value.to_str().ok());
         let (device, local) = served.source.handle(header(LEASE_HEADER).map(str::to_owned));
         Ok(Self {
@@ -112,17 +115,23 @@ impl FromRequestParts<Arc<Rig>> for Call {
     }
 }
 
+/// Runs blocking work, which is cancelled if the caller hangs up.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static,
+) -> Reply<T> {
+    let connected = Arc::new(());
+    let caller = Arc::downgrade(&connected);
+    let cancel = Cancel::when(move || caller.strong_count() == 0);
+    let done = tokio::task::spawn_blocking(move || catch_panic(|| work(&cancel))).await;
+    Ok(done.map_err(Error::internal)??)
+}
+
 impl Call {
-    /// Runs blocking work, which is cancelled if the caller hangs up.
     pub async fn run<T: Send + 'static>(
         self,
         work: impl FnOnce(Self, &Cancel) -> Result<T> + Send + 'static,
     ) -> Reply<T> {
-        let connected = Arc::new(());
-        let caller = Arc::downgrade(&connected);
-        let cancel = Cancel::when(move || caller.strong_count() == 0);
-        let done = tokio::task::spawn_blocking(move || catch_panic(|| work(self, &cancel))).await;
-        Ok(done.map_err(Error::internal)??)
+        blocking(move |cancel| work(self, cancel)).await
     }
 
     pub fn has_a_lease(&self) -> bool {

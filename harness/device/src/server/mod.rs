@@ -3,6 +3,7 @@
 mod call;
 mod control;
 mod keys;
+mod live;
 mod loan;
 mod looking;
 mod status;
@@ -13,14 +14,14 @@ use std::sync::Arc;
 use axum::extract::DefaultBodyLimit;
 use axum::routing::get;
 use axum::{Json, Router};
-use tenfoot_core::Result;
+use tenfoot_core::{Error, NameKind, Result};
 use tokio::sync::Semaphore;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-pub use call::{Body, Call, DevicePath, Failure, Options, Reply};
+pub use call::{Body, Call, DevicePath, Failure, Options, Reply, blocking};
 pub use loan::Loan;
 
 use crate::config::Settings;
@@ -63,6 +64,17 @@ pub struct Rig {
     devices: BTreeMap<String, Arc<Served>>,
     /// Matching, reading and encoding take turns, so that a burst cannot starve the capture.
     processors: Arc<Semaphore>,
+}
+
+impl Rig {
+    /// A handle with no lease.
+    pub fn device(&self, name: &str) -> Result<Arc<dyn Device>> {
+        Ok(self.served(name)?.source.handle(None).0)
+    }
+
+    fn served(&self, name: &str) -> Result<&Arc<Served>> {
+        self.devices.get(name).ok_or_else(|| Error::unknown(NameKind::Device, name, self.devices.keys()))
+    }
 }
 
 #[derive(OpenApi)]
@@ -110,6 +122,7 @@ fn serving(devices: Vec<(Source, Settings)>, more: Routes) -> Result<Router> {
         .routes(routes!(control::launch))
         .routes(routes!(looking::screenshot_png))
         .routes(routes!(looking::screenshot_jpg))
+        .routes(routes!(live::live))
         .routes(routes!(looking::match_image))
         .routes(routes!(looking::ocr))
         .routes(routes!(looking::frame))
