@@ -41,7 +41,9 @@ def write(name, text):
 
 
 def events(trace):
-    return [json.loads(line) for line in Path(trace).read_text().splitlines()[1:]]
+    """Without those of the recorder, which come when they will."""
+    every = map(json.loads, Path(trace).read_text().splitlines()[1:])
+    return [event for event in every if event["event"] not in ("video", "frames_lost")]
 
 
 def text_image(text, size=(640, 80), color="white", background="#203040", at=(20, 20), height=32):

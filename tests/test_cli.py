@@ -10,9 +10,9 @@ from helpers import GUIDE_TITLE, HOME_TITLE, cli, run, write
 
 def test_demo_runs_the_examples_and_says_where_the_results_are():
     output = cli("demo", timeout=300)
-    [folder] = Path("results").iterdir()
+    [folder] = Path("results").glob("2*")
     assert "7 passed" in output
-    assert f"Results: {folder}\n" in output
+    assert output.endswith(f"Results: {folder}\nReport: {folder}/report.html\n")
     assert len(list(folder.glob("*/result.json"))) == 7
 
 

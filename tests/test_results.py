@@ -67,7 +67,10 @@ def test_the_video_keeps_the_traces_time_through_a_gap():
         """,
     )
     cli("run", "-d", "demo", "--results", "out", "gap.py")
-    times = {event["event"]: event["time"] for event in events("out/gap/trace.jsonl")}
+    times = {
+        event["event"]: event["time"]
+        for event in map(json.loads, Path("out/gap/trace.jsonl").read_text().splitlines()[1:])
+    }
     lenient = tenfoot.MatchParameters(match_threshold=0.97, confirm_method="none")
     shown = next(
         secs

@@ -90,7 +90,7 @@ def test_a_failure_leaves_its_evidence():
         output = cli(
             "run", "--device", "demo", "--results", "out", "--junit", "junit.xml", "test_guide.py", expect=1
         )
-    assert sorted(path.name for path in Path("out").iterdir()) == [
+    assert sorted(path.name for path in Path("out").glob("test_*")) == [
         "test_guide.test_guide",
         "test_guide.test_guide.2",
     ]

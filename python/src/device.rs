@@ -199,7 +199,7 @@ impl Session {
         let start = |session: &Arc<_>, cancel: &Cancel| {
             tenfoot_device::Recording::start(Arc::clone(session), &destination.0, cancel)
         };
-        Ok(Recording(Some(self.with(py, start)?).into()))
+        Ok(Recording { recording: Some(self.with(py, start)?).into(), process: self.process })
     }
 
     fn sync(&self, py: Python) -> PyResult<()> {
@@ -216,11 +216,16 @@ impl Session {
 }
 
 #[pyclass(frozen)]
-pub struct Recording(Mutex<Option<tenfoot_device::Recording>>);
+pub struct Recording {
+    recording: Mutex<Option<tenfoot_device::Recording>>,
+    /// A forked child has no thread to wait for.
+    process: u32,
+}
 
 #[pymethods]
 impl Recording {
     fn finish(&self, py: Python) -> PyResult<()> {
-        blocking(py, |_| self.0.lock().take().map_or(Ok(()), tenfoot_device::Recording::finish))
+        let ours = self.recording.lock().take_if(|_| self.process == std::process::id());
+        blocking(py, |_| ours.map_or(Ok(()), tenfoot_device::Recording::finish))
     }
 }

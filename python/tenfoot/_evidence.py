@@ -138,7 +138,7 @@ class Evidence:
                 (self.folder / "output.txt").write_text(safe(printed), encoding="utf-8")
 
     def conclude(self, verdict: str, message: str, details: str | None = None) -> None:
-        """`verdict` is "skipped" or a fault. The first is kept, unless a worse one follows, as in a teardown."""
+        """`verdict` is "skipped" or a fault. The first is kept, unless a worse one follows."""
         if _SEVERITY[verdict] > _SEVERITY[self._verdict]:
             self._verdict, self._message, self._details = verdict, safe(message), details and safe(details)
 

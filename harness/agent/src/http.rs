@@ -32,6 +32,12 @@ struct Caller {
     agent: Option<String>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+struct Named {
+    tool: String,
+}
+
 #[derive(Serialize, ToSchema)]
 struct ToolResult {
     /// All but the picture, for the model to read.
@@ -51,16 +57,18 @@ async fn tools(Options(listing): Options<Listing>) -> Json<Vec<Value>> {
 ///
 /// The body is its arguments. The first call takes the lease, until `release` or two minutes of silence.
 #[utoipa::path(post, path = "/devices/{name}/tools/{tool}", request_body = Object,
-    params(DevicePath, ("tool" = String, Path), Caller),
+    params(DevicePath, Named, Caller),
     responses((status = 200, description = "Success", body = ToolResult), Failure))]
 async fn use_tool(
     call: Call,
-    Path((name, tool)): Path<(String, String)>,
+    Path(Named { tool }): Path<Named>,
     Options(caller): Options<Caller>,
     Extension(desk): Extension<Arc<Desk>>,
     Body(arguments): Body<Value>,
 ) -> Reply<Json<ToolResult>> {
     let agent = caller.agent.unwrap_or_default();
-    let parts = call.run(move |_, cancel| desk.call(Some(&name), &agent, &tool, arguments, cancel)).await?;
+    let parts = call
+        .run(move |call, cancel| desk.call(Some(call.device.name()), &agent, &tool, arguments, cancel))
+        .await?;
     Ok(Json(ToolResult { text: parts.to_string(), parts }))
 }

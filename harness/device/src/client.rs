@@ -202,6 +202,10 @@ impl Device for Client {
         &self.name
     }
 
+    fn is_far(&self) -> bool {
+        self.memory.is_none()
+    }
+
     fn health(&self, cancel: &Cancel) -> Result<Health> {
         Ok(self.info(cancel)?.health)
     }

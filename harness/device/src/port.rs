@@ -20,6 +20,11 @@ pub trait Device: Send + Sync {
 
     fn health(&self, cancel: &Cancel) -> Result<Health>;
 
+    /// Whether its frames have to be sent, rather than shared.
+    fn is_far(&self) -> bool {
+        false
+    }
+
     /// Takes the device for this handle alone, until it is dropped or the process dies.
     fn lease(&self, holder: &str, cancel: &Cancel) -> Result<()>;
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tenfoot_capture::{Destination, FrameQuery, Recorder};
 use tenfoot_core::{Cancel, Error, Event, Frame, Happening, Image, Result, Size, catch_panic};
+use tenfoot_vision::outlines::Sketch;
 use tenfoot_vision::{pixels, resize, to_i420};
 
 use crate::{Session, VIDEO_PATIENCE};
@@ -14,6 +15,7 @@ use crate::{Session, VIDEO_PATIENCE};
 const FRAME_SECS: f64 = 1.0 / 31.0;
 /// A still picture is filmed this often, which bounds what a crash can lose.
 const STILL_SECS: f64 = 0.5;
+const REST_SECS: f64 = 0.15;
 const RETRY: Duration = Duration::from_millis(100);
 const WIDEST_EVIDENCE: usize = 1280;
 
@@ -27,6 +29,8 @@ struct Film {
     recorder: Recorder,
     size: Size,
     is_evidence: bool,
+    /// Since when the screen has looked like this.
+    resting: Option<(f64, Sketch)>,
 }
 
 impl Film {
@@ -42,11 +46,21 @@ impl Film {
             session.trace().record(Event { time: first.time, ..event })?;
         }
         let is_evidence = matches!(destination, Destination::Evidence(_));
-        Ok(Self { recorder: Recorder::start(destination, size)?, session, size, is_evidence })
+        Ok(Self { recorder: Recorder::start(destination, size)?, session, size, is_evidence, resting: None })
+    }
+
+    fn is_at_rest(&mut self, frame: &Frame) -> Result<bool> {
+        let sketch = Sketch::of(pixels(frame)?.view())?;
+        self.resting.take_if(|(_, earlier)| earlier.share_in(&sketch).min(sketch.share_in(earlier)) < 0.9);
+        Ok(frame.time - self.resting.get_or_insert((frame.time, sketch)).0 >= REST_SECS)
     }
 
     fn add(&mut self, frame: &Frame) -> Result<()> {
-        let image = match pixels(frame).ok().filter(|_| !self.session.trace().may_show_a_secret(frame)) {
+        let trace = self.session.trace();
+        let may_be_in_transit = trace.secrecy().may_be_in_transit(frame.time);
+        let is_hidden =
+            trace.may_show_a_secret(frame) || (may_be_in_transit && !self.is_at_rest(frame).unwrap_or(false));
+        let image = match pixels(frame).ok().filter(|_| !is_hidden) {
             Some(image) if image.size() != self.size => Arc::new(resize(image.view(), self.size)?),
             Some(image) => image,
             None => Arc::new(Image::black(self.size, 3)),
@@ -60,8 +74,15 @@ impl Film {
     fn shoot(mut self, first: Frame, stop: &Cancel) -> Result<()> {
         self.add(&first)?;
         let (mut filmed, mut seen) = (first.clone(), first);
-        while let Some(frame) = next_frame(&self.session, Some(seen.time + FRAME_SECS), stop) {
-            if !self.is_evidence || !frame.shares_picture(&filmed) || frame.time - filmed.time >= STILL_SECS {
+        // Frames travel uncompressed, so all of them would fill a network.
+        let pause = if self.is_evidence && self.session.device().is_far() { STILL_SECS } else { FRAME_SECS };
+        while let Some(frame) = next_frame(&self.session, Some(seen.time + pause), stop) {
+            let may_be_in_transit = self.session.trace().secrecy().may_be_in_transit(frame.time);
+            if !self.is_evidence
+                || may_be_in_transit
+                || !frame.shares_picture(&filmed)
+                || frame.time - filmed.time >= STILL_SECS
+            {
                 self.add(&frame)?;
                 filmed = frame.clone();
             }

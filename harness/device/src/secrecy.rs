@@ -10,6 +10,7 @@ const MASK: &str = "***";
 const AFTERGLOW_SECS: f64 = 0.5;
 /// The longest pause between the keys of a PIN.
 const PIN_PAUSE_SECS: f64 = 5.0;
+const TRANSIT_SECS: f64 = 2.0;
 const MOST_SCREENS: usize = 32;
 /// A screen is one that had a secret if it has this share of that one's edges.
 const SAME_SCREEN: f32 = 0.7;
@@ -26,6 +27,7 @@ pub struct Secrecy {
     screens: Vec<Sketch>,
     /// Whether they are from an earlier test, and so matter only until the box has left them.
     are_old: bool,
+    last_act: Time,
 }
 
 /// The character of a key such as `KEY_7`, or Roku's `Lit_a`.
@@ -58,6 +60,7 @@ impl Secrecy {
 
     /// Follows a secret that a test presses key by key. Returns whether one is being entered, or is now whole.
     pub(crate) fn note_key(&mut self, key: &Key) -> bool {
+        self.note_act();
         let Some(character) = character(key) else { return self.is_entering() };
         self.spelled += &character.to_lowercase();
         let secrets: Vec<_> = self.secrets.iter().map(|secret| secret.to_lowercase()).collect();
@@ -69,6 +72,15 @@ impl Secrecy {
             self.until = clock::now() + if is_whole { AFTERGLOW_SECS } else { PIN_PAUSE_SECS };
         }
         is_whole || self.is_entering()
+    }
+
+    pub(crate) fn note_act(&mut self) {
+        self.last_act = clock::now();
+    }
+
+    /// Whether a screen that had a secret may be sliding or fading at this time, and so not be known by its looks.
+    pub(crate) fn may_be_in_transit(&self, time: Time) -> bool {
+        self.has_screens() && time < self.last_act + TRANSIT_SECS
     }
 
     pub(crate) fn add_screen(&mut self, sketch: Sketch) {

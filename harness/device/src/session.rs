@@ -98,6 +98,7 @@ impl Session {
     }
 
     pub fn launch_app(&self, name: &str, source: Option<String>, cancel: &Cancel) -> Result<()> {
+        self.trace.secrecy().note_act();
         let app = self.noting_errors(self.device.launch_app(name, cancel), cancel)?;
         self.trace.record(Event { source, ..self.event(Happening::Launch { app: app.name }) })
     }

@@ -55,7 +55,9 @@ impl Trace {
     pub fn record(&self, event: Event) -> Result<()> {
         let Some(event) = self.secrecy().censor(event)? else { return Ok(()) };
         let mut inner = self.inner.lock();
-        if inner.is_repeat(&event) {
+        // The recorder's come at any moment, and explain no failure.
+        let is_aside = matches!(event.what, Happening::Video { .. } | Happening::FramesLost { .. });
+        if !is_aside && inner.is_repeat(&event) {
             // It stays the latest thing that was seen, without pushing the last key out of memory.
             if let Some(index) = inner.recent.iter().rposition(|earlier| earlier.what == event.what) {
                 inner.recent.remove(index);
@@ -68,7 +70,7 @@ impl Trace {
         if inner.recent.len() == MOST_REMEMBERED {
             inner.recent.pop_front();
         }
-        inner.recent.push_back(event);
+        inner.recent.extend((!is_aside).then_some(event));
         Ok(())
     }
 

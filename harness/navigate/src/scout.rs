@@ -188,9 +188,15 @@ impl<'a, 'p> Scout<'a, 'p> {
                     && is_level(before.sight.elements[row].region.dilate(4))
             })
             .collect();
+        // Some of its values may hide most of the screen, but not the title or the setting itself.
+        let is_in_place = |view: &View| {
+            let boxes = view.focused().zip(before.focused()).map(|(now, then)| (now.region, then.region));
+            view.title().zip(before.title()).is_some_and(|(now, then)| label::same_reading(&now, &then))
+                && boxes
+                    .is_some_and(|(now, then)| now.dilate(4).contains(then) && then.dilate(4).contains(now))
+        };
         let is_safe = |view: &View| {
-            view.is_confirmed()
-                && view.is_the_screen_of(before)
+            (view.is_confirmed() && view.is_the_screen_of(before) || is_in_place(view))
                 && view.focused().is_some_and(|focused| safety::danger(&focused.text()).is_none())
         };
         for _ in 0..MOST_VALUES {

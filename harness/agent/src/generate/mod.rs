@@ -125,7 +125,7 @@ impl<'a> Generation<'a> {
             .iter()
             .map(|(path, content)| NewFile { path: path.clone(), content: content.clone() });
         copies.write(files.collect())?;
-        std::fs::write(pack.join("tenfoot.yaml"), "version: 1\n").map_err(Error::internal)?;
+        std::fs::write(pack.join("tenfoot.yaml"), "results: {video: false}\n").map_err(Error::internal)?;
         if let Some(profile) =
             self.toolbox.as_ref().map(|toolbox| &toolbox.settings.profile).filter(|path| path.exists())
         {

@@ -78,7 +78,7 @@ pub async fn history(
 }
 
 /// A file of a result's evidence, such as report.html
-#[utoipa::path(get, path = "/results/{id}/{file}", params(("id" = i64, Path), ("file" = String, Path)),
+#[utoipa::path(get, path = "/results/{id}/{file}",
     responses((status = 200, description = "Success"), Failure))]
 pub async fn evidence(
     site: OnSite,
