@@ -22,7 +22,7 @@ from helpers import TENFOOT
 from peers.processes import running
 
 PARTS = ["recording", "tracing", "viewer", "trace", "results"]
-FILMED_SECS = 20
+FILMED_SECS = 10
 #: In the page: from a click until the picture differs.
 CLICK = """async (key) => {
     const canvas = document.querySelector("canvas"), context = canvas.getContext("2d");
@@ -85,13 +85,17 @@ def recording():
 
 def tracing():
     tenfoot("init")
+    # The plugin keeps evidence only if nothing has taken its recorder's name.
+    Path("bare.py").write_text(
+        "def pytest_configure(config): config.pluginmanager.register(object(), 'tenfoot-recorder')"
+    )
 
     def timed(*options):
         start = time.perf_counter()
         subprocess.run([sys.executable, "-m", "pytest", *options], check=True, capture_output=True)
         return time.perf_counter() - start
 
-    rounds = [(timed(), timed("-p", "no:tenfoot")) for _ in range(5)]
+    rounds = [(timed(), timed("-p", "bare")) for _ in range(3)]
     kept, bare = (statistics.median(times) for times in zip(*rounds, strict=True))
     row(
         "the example suite with all evidence, and with none",
@@ -103,7 +107,7 @@ def tracing():
 def viewer():
     with serving() as url, browsing() as page:
         page.goto(f"{url}/#/device?name=demo")
-        page.wait_for_function("document.querySelector('canvas')?.width > 100")
+        page.wait_for_function("() => document.querySelector('canvas')?.width > 100")
         times = []
         for key in ["KEY_RIGHT", "KEY_LEFT"] * 15:
             time.sleep(0.6)
@@ -131,7 +135,7 @@ def trace():
             tenfoot("report", "out")
             start = time.perf_counter()
             page.goto(Path("out/it/report.html").absolute().as_uri())
-            page.wait_for_selector(".event[aria-current]")
+            page.wait_for_selector(".event")
             row(
                 f"opening a trace of {hours} h, with 10 events a second",
                 f"{time.perf_counter() - start:.1f} s",

@@ -163,11 +163,11 @@ def test_a_reskin_from_the_report_to_passing_tests(page, serve):
     page.get_by_role("link", name="test_guide").click()
     expect(page.get_by_role("heading", name="images/guide-title.png was not found")).to_be_visible()
     expect(page.locator(".layer .box.bad")).to_be_visible()
-    page.wait_for_function("document.querySelector('video').currentTime > 1")
+    page.wait_for_function("() => document.querySelector('video').currentTime > 1")
     shoot(page, "report")
     page.get_by_role("option", name="KEY_EPG").click()
     expect(page.locator(".keys")).to_have_text("KEY_EPG")
-    page.wait_for_function("document.querySelector('video').currentTime < 1")
+    page.wait_for_function("() => document.querySelector('video').currentTime < 1")
 
     visit(page, daemon, "images")
     expect(page.get_by_role("checkbox", checked=True)).to_have_count(2)
@@ -240,7 +240,7 @@ def test_results_by_build_by_cause_and_over_time(page, serve):
     )
     page.get_by_role("link", name="Latest").click()
     expect(page.get_by_role("heading", name="test_flaky")).to_be_visible()
-    page.wait_for_function("document.images[0].naturalWidth === 1280")
+    page.wait_for_function("() => document.images[0].naturalWidth === 1280")
 
 
 def test_a_models_graph_path_and_changes(page, serve):

@@ -17,6 +17,8 @@ const FRAME_SECS: f64 = 1.0 / 31.0;
 const STILL_SECS: f64 = 0.5;
 const REST_SECS: f64 = 0.15;
 const RETRY: Duration = Duration::from_millis(100);
+/// What moves for longer than this is video or noise, not a menu. Filming every frame of that takes a quarter of a core.
+const LONGEST_ANIMATION_SECS: f64 = 1.0;
 const WIDEST_EVIDENCE: usize = 1280;
 
 pub struct Recording {
@@ -74,15 +76,19 @@ impl Film {
     fn shoot(mut self, first: Frame, stop: &Cancel) -> Result<()> {
         self.add(&first)?;
         let (mut filmed, mut seen) = (first.clone(), first);
+        let mut last_still = seen.time;
         // Frames travel uncompressed, so all of them would fill a network.
         let pause = if self.is_evidence && self.session.device().is_far() { STILL_SECS } else { FRAME_SECS };
         while let Some(frame) = next_frame(&self.session, Some(seen.time + pause), stop) {
             let may_be_in_transit = self.session.trace().secrecy().may_be_in_transit(frame.time);
-            if !self.is_evidence
-                || may_be_in_transit
-                || !frame.shares_picture(&filmed)
-                || frame.time - filmed.time >= STILL_SECS
-            {
+            last_still = if frame.shares_picture(&seen) { frame.time } else { last_still };
+            let least_gap = match () {
+                _ if !self.is_evidence => 0.0,
+                _ if frame.shares_picture(&filmed) && !may_be_in_transit => STILL_SECS,
+                _ if frame.time - last_still > LONGEST_ANIMATION_SECS => 2.0 * FRAME_SECS,
+                _ => 0.0,
+            };
+            if frame.time - filmed.time >= least_gap {
                 self.add(&frame)?;
                 filmed = frame.clone();
             }

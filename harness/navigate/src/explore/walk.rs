@@ -339,6 +339,14 @@ impl Walk {
     pub fn items(mut self, picture: &View) -> Vec<Item> {
         let labels: Vec<_> = self.stops.iter().map(|stop| stop.item.label.clone()).collect();
         let content = picture.sight.content();
+        // Places are added up from step to step, and can drift. Those in the picture are put right, and each of the
+        // others goes with the last such one before it.
+        let top_of = |stop: &Stop| {
+            let is_its_own = stop.element.is_legible() && stop.item.kind != ItemKind::Content;
+            let same = picture.sight.counterpart(&stop.element).filter(|_| is_its_own)?;
+            Some(picture.sight.elements[same].anchor().centre().1)
+        };
+        let mut drift = self.stops.iter().find_map(|stop| Some(stop.place.1 - top_of(stop)?)).unwrap_or(0);
         for stop in &mut self.stops {
             let arrows = stop.led_to.iter().filter_map(|(&direction, to)| {
                 Some((Direction::ALL[direction].key_name().into(), labels[(*to)?].clone()))
@@ -354,6 +362,8 @@ impl Walk {
             });
             let at = if stop.item.kind == ItemKind::Content { sampled().or(shown) } else { shown }
                 .map(|index| picture.sight.elements[index].region);
+            drift = shown.and(top_of(stop)).map_or(drift, |top| stop.place.1 - top);
+            stop.place.1 -= drift;
             stop.item.region =
                 at.map(|at| [at.x, at.y, at.width, at.height].map(|length| (length + 4) / 8 * 8));
             stop.item.shows = (stop.item.kind == ItemKind::Tab).then_some(Outcome::Untried);
