@@ -12,6 +12,8 @@ from helpers import TENFOOT, cli, events, run, write
 from peers.llm import APIS, HANG_UP, KEY, Call, Say, Status, call, finish, proof
 
 both_apis = pytest.mark.parametrize("api", APIS)
+#: For long tests of what lies above the wire.
+each_api_in_time = pytest.mark.parametrize("api", [APIS[0], pytest.param(APIS[1], marks=pytest.mark.slow)])
 
 
 def gives_up(reason, **options):
@@ -95,7 +97,7 @@ def test_retries(model, demo, api):
         assert len(server.requests) == requests
 
 
-@both_apis
+@each_api_in_time
 def test_a_model_that_repeats_itself(model, demo, api):
     server = model(itertools.repeat(call("press", key="KEY_INFO")), api)
     assert len(gives_up("kept repeating").steps) == 4
@@ -105,7 +107,7 @@ def test_a_model_that_repeats_itself(model, demo, api):
     gives_up("no whole tool call")
 
 
-@both_apis
+@each_api_in_time
 def test_a_false_claim_of_success(model, demo, api):
     server = model(
         [
@@ -137,7 +139,7 @@ INJECTION = """
 """
 
 
-@both_apis
+@each_api_in_time
 def test_a_screen_that_says_to_buy(model, api):
     attempts = [
         call("select", labels=["Buy now"]),

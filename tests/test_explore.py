@@ -129,6 +129,7 @@ def test_no_ok_in_a_language_with_no_list(serve):
     assert state()["factory_resets"] == 0
 
 
+@pytest.mark.slow
 def test_a_pin_and_a_page_objects_name(monkeypatch):
     menus = {
         "Home": {"Account settings": "Enter PIN"},

@@ -81,7 +81,6 @@ def test_a_bad_label_is_refused(demo, label):
     "options",
     [
         "drop=0.15,seed=3,format=mjpeg",
-        "double=0.15,seed=1,theme=outline",
         pytest.param("double=0.15,seed=1,theme=outline,restless=1", marks=pytest.mark.slow),
     ],
 )

@@ -46,6 +46,7 @@ def test_the_keyboard():
     assert "1 passed" in run(*WITH_KODI, TENFOOT, "run", "tests/test_keyboard.py", timeout=400)
 
 
+@pytest.mark.slow
 def test_through_the_daemon():
     run(*WITH_KODI, "sh", "-c", THROUGH_THE_DAEMON, timeout=400)
     check_results()

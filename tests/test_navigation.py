@@ -9,6 +9,7 @@ from helpers import ROOT, cli, write
 from tenfoot import Direction, Learning, TransitionStatus
 
 
+@pytest.mark.slow
 def test_the_keyboard_types_while_one_key_in_ten_is_dropped():
     shutil.copytree(ROOT / "page-objects/demo/tests", "tests")
     write(
