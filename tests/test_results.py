@@ -118,6 +118,25 @@ def test_a_secret_shows_in_no_evidence(monkeypatch, secret, entering):
     assert "Guide" in titles and "Search" not in titles
 
 
+def test_no_screenshot_catches_a_secrets_screen_as_it_slides_in(monkeypatch):
+    monkeypatch.setenv("TENFOOT_SECRET_CODE", "86")
+    write(
+        "it.py",
+        """
+        import tenfoot
+
+        tenfoot.press_and_settle("KEY_SEARCH")
+        for digit in tenfoot.get_config("secrets", "code"): tenfoot.press(f"KEY_{digit}")
+        tenfoot.press_and_wait("KEY_HOME")
+        pressed = tenfoot.press("KEY_SEARCH")
+        sliding = next(frame for frame in tenfoot.frames(5) if (frame != pressed.frame_before).any())
+        raise tenfoot.MatchTimeout(sliding, "nothing.png", 0)
+        """,
+    )
+    assert "MatchTimeout" in cli("run", "-d", "demo", "--results", "out", "it.py", expect=1)
+    assert list(Path("out/it").glob("*.png")) == []
+
+
 def test_old_evidence_is_deleted_and_nothing_else():
     write("test_it.py", "def test_it(): pass")
     write("tenfoot.yaml", "devices: {box: {video: demo}}")

@@ -57,7 +57,9 @@ pub fn conceal(start: bool) {
     TRACE.secrecy().conceal(start);
 }
 
+/// One frame cannot show whether the screen is at rest, so none from just after a key is trusted.
 #[pyfunction]
 pub fn may_show_a_secret(frame: &CapturedFrame) -> bool {
-    TRACE.may_show_a_secret(&frame.0)
+    let may_be_in_transit = TRACE.secrecy().may_be_in_transit(frame.0.time);
+    may_be_in_transit || TRACE.may_show_a_secret(&frame.0)
 }

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from . import _config, _current, _misses, _native, _trace
 from ._errors import UITestFailure, is_the_rigs
 from ._files import save_frame
-from ._images import Pixels, bgr, path_in_pack, three_dimensional
+from ._images import Pixels, bgr, from_capture, path_in_pack, three_dimensional
 from ._match import MatchTimeout
 
 if TYPE_CHECKING:
@@ -178,7 +178,8 @@ class Evidence:
                 # A broken rig has no screen to save, and that must not hide the failure.
                 with contextlib.suppress(Exception):
                     session = device._session
-                    screens.append((session.last_seen() or session.frame(None, "newest", 0)).pixels())
+                    captured = session.last_seen() or session.frame(None, "newest", 0)
+                    screens.append(from_capture(captured, device.name))
         saved = []
         for number, screen in enumerate(screens, 1):
             with self._keeping("a screenshot"), contextlib.suppress(TypeError, ValueError):
@@ -235,7 +236,7 @@ def _numbered(stem: str, number: int, ending: str) -> str:
 
 
 def _may_show_a_secret(screen: Pixels) -> bool:
-    frame = _native.CapturedFrame(bgr(screen), _native.now())
+    frame = _native.CapturedFrame(bgr(screen), getattr(screen, "time", None) or _native.now())
     return _native.may_show_a_secret(frame)
 
 

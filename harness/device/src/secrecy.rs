@@ -79,7 +79,7 @@ impl Secrecy {
     }
 
     /// Whether a screen that had a secret may be sliding or fading at this time, and so not be known by its looks.
-    pub(crate) fn may_be_in_transit(&self, time: Time) -> bool {
+    pub fn may_be_in_transit(&self, time: Time) -> bool {
         self.has_screens() && time < self.last_act + TRANSIT_SECS
     }
 
