@@ -16,6 +16,9 @@ def pytest_configure(config):
     scratch = tempfile.mkdtemp(prefix="tenfoot-tests-")
     config.add_cleanup(lambda: shutil.rmtree(scratch))
     config.option.tenfoot_results = scratch
+    # Or the workers of this run would take turns on the user's own devices.
+    os.environ["XDG_RUNTIME_DIR"] = scratch
+    os.environ.pop("TENFOOT_URL", None)
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +32,7 @@ def _apart_from_the_users_rig(monkeypatch, tmp_path):
     # Paths of sockets must be short.
     with tempfile.TemporaryDirectory() as runtime:
         monkeypatch.setenv("XDG_RUNTIME_DIR", runtime)
-        for name in ["XDG_CONFIG_HOME", "XDG_CACHE_HOME"]:
+        for name in ["XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"]:
             monkeypatch.setenv(name, f"{runtime}/{name}")
         monkeypatch.setattr(tenfoot, "TEST_PACK_ROOT", None)
         tenfoot._config.select({})

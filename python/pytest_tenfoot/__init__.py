@@ -8,8 +8,9 @@ from __future__ import annotations
 import itertools
 import os
 import sys
+import time
 from collections.abc import Generator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 _DEVICE_HELP = "the device to test: a name from tenfoot.yaml, or demo[:OPTIONS]"
 _RECORDER = "tenfoot-recorder"
+_RUN_NAME = pytest.StashKey[str]()
+_RUN_FOLDER = pytest.StashKey[str]()
 
 #: The device options, read before any conftest.py can import Page Objects that depend on them.
 early_selection: dict[str, str] = {}
@@ -26,11 +29,16 @@ early_selection: dict[str, str] = {}
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("tenfoot")
     group.addoption("--tenfoot-device", metavar="NAME", help=_DEVICE_HELP)
+    group.addoption("--tenfoot-devices", metavar="TAGS", help="take turns on the daemon's devices that have these")
     group.addoption("--tenfoot-config", metavar="FILE", help="in place of the nearest tenfoot.yaml")
     group.addoption(
         "--tenfoot-tag", metavar="NAME=VALUE", action="append", default=[], help="kept with the results"
     )
     group.addoption("--tenfoot-results", metavar="DIR", help="where evidence goes (default: results/DATE)")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "devices(*tags): the tags of each device that a Tenfoot test needs")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -53,29 +61,62 @@ def pytest_load_initial_conftests(parser: pytest.Parser, args: list[str]) -> Gen
 
 def _start_if_used(config: pytest.Config, wanted: bool = False) -> None:
     if (wanted or "tenfoot" in sys.modules) and not config.pluginmanager.has_plugin(_RECORDER):
-        from tenfoot._pytest import Recorder
+        from tenfoot._pytest import PlainRecorder
 
         if not config.option.tenfoot_device:
             early_selection.pop("device", None)
-        config.pluginmanager.register(Recorder.for_plain_pytest(config, early_selection), _RECORDER)
+        config.pluginmanager.register(PlainRecorder(config, early_selection), _RECORDER)
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
     options = session.config.option
-    _start_if_used(session.config, wanted=bool(options.tenfoot_device or options.tenfoot_config))
+    _start_if_used(session.config, wanted=bool(options.tenfoot_device or options.tenfoot_devices or options.tenfoot_config))
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
     def uses_our_fixture(item: pytest.Item) -> bool:
         definitions = item._fixtureinfo.name2fixturedefs if isinstance(item, pytest.Function) else {}
-        return any(found.func.__module__ == __name__ for found in definitions.get("device", ())[-1:])
+        used = [found for name in ("device", "devices") for found in definitions.get(name, ())[-1:]]
+        return any(found.func.__module__ == __name__ for found in used)
 
     _start_if_used(session.config, wanted=any(map(uses_our_fixture, session.items)))
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    """pytest-xdist's workers share one folder of results."""
+    name = f"{time.strftime('%Y-%m-%d_%H.%M.%S')}_{os.getpid()}"
+    node.workerinput["tenfoot_run"] = node.config.stash.setdefault(_RUN_NAME, name)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    if folder := getattr(node, "workeroutput", {}).get("tenfoot_results"):
+        node.config.stash[_RUN_FOLDER] = folder
+
+
+def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    """Only now have all the workers finished."""
+    if _RUN_FOLDER in config.stash:
+        from tenfoot import _evidence, _native
+
+        try:
+            terminalreporter.write_line(f"Report: {_evidence.shown(_native.write_report(config.stash[_RUN_FOLDER]))}")
+        except Exception as error:
+            terminalreporter.write_line(f"tenfoot: the report could not be written: {error}")
+
+
+@pytest.fixture
+def devices() -> list[tenfoot.Device]:
+    """One for each argument of the test's `devices` mark. The first is the default device."""
+    from tenfoot._turns import booked_devices
+
+    return booked_devices()
+
+
 @pytest.fixture
 def device() -> tenfoot.Device:
-    """The device under test. It is opened once, and held until the run ends."""
+    """The device under test."""
     import tenfoot
 
     return tenfoot.default_device()

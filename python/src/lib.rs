@@ -7,11 +7,13 @@ mod config;
 mod device;
 mod drivers;
 mod navigate;
+mod pool;
 mod results;
 mod screens;
 mod trace;
 mod vision;
 mod waits;
+mod watchdog;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -54,7 +56,11 @@ mod _native {
     #[pymodule_export]
     use super::navigate::{Routes, next_in_menu};
     #[pymodule_export]
-    use super::results::{Results, image_for_firmware, save_miss};
+    use super::results::{Results, image_for_firmware, save_miss, write_report};
+    #[pymodule_export]
+    use super::pool::{Pool, tags_fit};
+    #[pymodule_export]
+    use super::watchdog::Watchdog;
     #[pymodule_export]
     use super::screens::Mind;
     #[pymodule_export]

@@ -10,13 +10,16 @@ use crate::arrays::Pixels;
 use crate::bridge::{Data, OrRaise, blocking, to_python};
 
 #[pyclass(frozen)]
-pub struct Results(Mutex<results::Results>);
+pub struct Results(pub Mutex<results::Results>);
 
 #[pymethods]
 impl Results {
+    /// `run` names the run's folder, for processes that share one.
     #[new]
-    fn new(folder: Option<PathBuf>, pack: PathBuf) -> Self {
-        Self(results::Results::new(folder, &pack).into())
+    #[pyo3(signature = (folder, pack, junit=None, run=None))]
+    fn new(folder: Option<PathBuf>, pack: PathBuf, junit: Option<PathBuf>, run: Option<&str>) -> Self {
+        let results = results::Results::new(folder, &pack).with_junit(junit);
+        Self(run.into_iter().fold(results, results::Results::in_run).into())
     }
 
     fn folder(&self) -> Option<PathBuf> {
@@ -39,9 +42,14 @@ impl Results {
         self.0.lock().exit_code()
     }
 
-    fn write_junit(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        self.0.lock().write_junit(&path).or_raise(py)
+    fn write_junit(&self, py: Python) -> PyResult<()> {
+        self.0.lock().write_junit().or_raise(py)
     }
+}
+
+#[pyfunction]
+pub fn write_report(py: Python, run: PathBuf) -> PyResult<PathBuf> {
+    results::report::write_for_run(&run).map(|(page, _)| page).or_raise(py)
 }
 
 #[pyfunction]

@@ -50,6 +50,7 @@ from ._match import (
     press_until_match,
     wait_for_match,
 )
+from ._measure import measure
 from ._menus import Learning, NavigationState, navigate_1d, navigate_grid
 from ._motion import MotionTimeout, detect_motion, is_screen_black, wait_for_motion
 from ._multipress import MultiPress
@@ -86,6 +87,7 @@ from ._secrets import concealed
 from ._transition import Transition, TransitionStatus, press_and_wait, wait_for_transition_to_end
 from ._video import frames, get_frame
 from ._wait_until import wait_until
+from ._watchdog import WatchdogTimeout, extend_watchdog
 
 __version__ = _native.VERSION
 
@@ -157,6 +159,7 @@ __all__ = [
     "UITestFailure",
     "UnknownApp",
     "UnknownKey",
+    "WatchdogTimeout",
     "agent",
     "android",
     "apply_ocr_corrections",
@@ -173,6 +176,7 @@ __all__ = [
     "draw_text",
     "enter_pin",
     "expect",
+    "extend_watchdog",
     "find_file",
     "find_regions_by_color",
     "find_selection_from_background",
@@ -192,6 +196,7 @@ __all__ = [
     "match",
     "match_all",
     "match_text",
+    "measure",
     "navigate_1d",
     "navigate_grid",
     "ocr",
@@ -219,5 +224,5 @@ __all__ = [
 
 # Tracebacks should say tenfoot.NoVideo, whichever private module defines it.
 for _name in __all__:
-    if isinstance(_public := globals()[_name], type) and issubclass(_public, Exception):
+    if isinstance(_public := globals()[_name], type) and issubclass(_public, BaseException):
         _public.__module__ = __name__

@@ -30,6 +30,9 @@ only_looking: ContextVar[bool] = ContextVar("only_looking", default=False)
 #: Gives the frames in a process that has no device.
 stand_in: Callable[[], tenfoot.Frame] | None = None
 
+#: The leases that the test has been given, in a run that takes turns on a daemon's devices.
+booked: list[dict[str, str]] | None = None
+
 _default: Device | None = None
 _opening = threading.Lock()
 
@@ -41,6 +44,8 @@ def device() -> Device:
         return current
     with _opening:
         if _default is None or _default not in open_devices:
+            if booked == []:
+                raise UITestError("in a run on many devices, only tests and their fixtures have a device")
             asked = _config.selection.get
             _default = tenfoot.Device(
                 asked("device"), source_pipeline=asked("source_pipeline"), control=asked("control")

@@ -65,18 +65,21 @@ class Device:
         control: str | None = None,
         lease: bool = True,
     ) -> None:
-        selection = {
+        if _current.booked and not (name or config or source_pipeline or control):
+            name = _current.booked[0]["device"]
+        selection: dict[str, Any] = {
             **_config.selection,
             "device": name,
             "source_pipeline": source_pipeline,
             "control": control,
         }
+        selection["booked"] = next((lease for lease in _current.booked or [] if lease["device"] == name), None)
         if config is not None:
             selection["config"] = os.path.abspath(config)
         if _current.stand_in:
             raise UITestError("a Page Object that is only being looked at cannot use the device")
-        self._session = _native.Session(selection, _holder() if lease else None)
-        self._selection = {**selection, "folder": selection.get("folder") or os.getcwd()}
+        self._session = _native.Session(selection, holder() if lease else None)
+        self._selection = {**selection, "booked": None, "folder": selection.get("folder") or os.getcwd()}
         self._last_keypress: _keys.Keypress | None = None
         _current.open_devices.append(self)
         if _current.on_open:
@@ -166,7 +169,7 @@ def default_device() -> Device:
     return _current.device()
 
 
-def _holder() -> str:
+def holder() -> str:
     try:
         user = getpass.getuser()
     except (KeyError, OSError):

@@ -53,6 +53,7 @@ _BY_KIND: dict[str, type[Exception]] = {
     "unknown": ConfigurationError,
     "config": ConfigurationError,
     "unsupported": ConfigurationError,
+    "no_device": ConfigurationError,
     "unauthorized": ConfigurationError,
     "file": OSError,
     "no_video": NoVideo,

@@ -7,12 +7,12 @@ import logging
 import os
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
-from . import _config, _current, _misses, _native, _trace
+from . import _config, _current, _measure, _misses, _native, _trace
 from ._errors import UITestFailure, is_the_rigs
 from ._files import save_frame
 from ._images import Pixels, bgr, from_capture, path_in_pack, three_dimensional
@@ -33,6 +33,11 @@ class Policy:
     #: Each is "always", "on-failure" or "never".
     screenshot: str = "on-failure"
     thumbnail: str = "never"
+
+
+class Keeper(Protocol):
+    def begin(self, record: Mapping[str, Any]) -> Path | None: ...
+    def finish(self, record: Mapping[str, Any], evidence: Path | None) -> None: ...
 
 
 def fault_of(error: BaseException) -> str:
@@ -74,7 +79,7 @@ class LogFormat(logging.Formatter):
 class Evidence:
     """One test's evidence. Unless the policy wants it always, none is written until a device is open."""
 
-    def __init__(self, results: _native.Results, test: str, policy: Policy) -> None:
+    def __init__(self, results: Keeper, test: str, policy: Policy) -> None:
         self._results = results
         self._policy = policy
         self._test = safe(test)
@@ -92,6 +97,7 @@ class Evidence:
 
         _native.trace_clear()
         _misses.recent.clear()
+        _measure.values, _measure.on_measure = {}, self._begin
         _current.on_open, _current.on_close = self._note_device, self._stop_filming
         if policy.always:
             self._begin()
@@ -99,8 +105,8 @@ class Evidence:
             self._note_device(device)
 
     def _begin(self) -> None:
-        if self.folder is None:
-            self.folder = self._results.begin(self._record(has_finished=False))
+        if self.folder is None and (folder := self._results.begin(self._record(has_finished=False))):
+            self.folder = folder
             with self._keeping("the trace"):
                 _native.trace_write_to(self.folder / "trace.jsonl")
             self._log = logging.FileHandler(self.folder / "log.txt", encoding="utf-8", delay=True)
@@ -108,6 +114,8 @@ class Evidence:
             logging.root.addHandler(self._log)
 
     def _note_device(self, device: Device) -> None:
+        if device.name in self._devices and _current.booked:
+            return
         self._devices.append(device.name)
         self._begin()
         with self._keeping("the video"):
@@ -136,6 +144,10 @@ class Evidence:
         if self.folder and printed:
             with self._keeping("the output"):
                 (self.folder / "output.txt").write_text(safe(printed), encoding="utf-8")
+
+    @property
+    def has_failed(self) -> bool:
+        return self._verdict in _OUTCOMES
 
     def conclude(self, verdict: str, message: str, details: str | None = None) -> None:
         """`verdict` is "skipped" or a fault. The first is kept, unless a worse one follows."""
@@ -205,7 +217,7 @@ class Evidence:
             self._save_screens(None, ("always",))
         for device in list(self._recordings):
             self._stop_filming(device)
-        _current.on_open = _current.on_close = None
+        _current.on_open = _current.on_close = _measure.on_measure = None
         _misses.recent.clear()
         if problem := _native.trace_clear():
             self._note_problem("the trace", problem)
@@ -227,6 +239,7 @@ class Evidence:
             "message": self._message if has_finished else "It is still running, or was killed.",
             "details": self._details,
             "misses": self._misses,
+            "measurements": {safe(name): values for name, values in _measure.values.items()},
             "problems": self._problems,
         }
 

@@ -9,7 +9,7 @@ import runpy
 import signal
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -18,6 +18,7 @@ import tenfoot
 from . import _config, _current, _imports, _native, _trace
 from ._evidence import Evidence, LogFormat, Policy, conclude_run, fault_of, headline, safe
 from ._test_files import is_script
+from ._watchdog import USUAL_SECS, Watchdog, WatchdogTimeout
 
 _BROKEN = 2
 _INTERRUPTED = 130
@@ -28,8 +29,8 @@ def run(plan_json: str) -> int:
     plan = json.loads(plan_json)
     # Tests may change the working folder.
     folder, junit = (plan[name] and Path(plan[name]).absolute() for name in ("results", "junit"))
-    results = _native.Results(folder, Path.cwd())
-    sys.stdout, sys.stderr = _Masking(sys.stdout), _Masking(sys.stderr)
+    results = _native.Results(folder, Path.cwd(), junit)
+    mask_the_console()
     # CI cancels a job with SIGTERM, and a held key must be released then too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -45,8 +46,7 @@ def run(plan_json: str) -> int:
     finally:
         _current.close_all()
     try:
-        if junit:
-            results.write_junit(junit)
+        results.write_junit()
     except OSError as error:
         code = _BROKEN
         print(f"tenfoot: {error}", file=sys.stderr)
@@ -73,37 +73,47 @@ class _Masking:
         return getattr(self._stream, name)
 
 
-def _run(plan: dict[str, Any], results: _native.Results) -> int:
-    target: str = plan["target"]
-    path = Path(target.partition("::")[0])
+def mask_the_console() -> None:
+    sys.stdout, sys.stderr = _Masking(sys.stdout), _Masking(sys.stderr)
+
+
+def enter_pack(selection: Mapping[str, Any], suite: Mapping[str, Any]) -> Path:
+    """Applies the options for the pack that the suite's target is in, and returns its root."""
+    path = Path(suite["target"].partition("::")[0])
     if not path.exists():
         raise FileNotFoundError(f"{path}: no such file or folder")
+    _config.select({**selection, "folder": str(Path.cwd()), "pack": str(path if path.is_dir() else path.parent)})
+    _config.tags.update(suite["tags"])
+    tenfoot.TEST_PACK_ROOT = _config.pack_root()
+    return Path(tenfoot.TEST_PACK_ROOT)
 
-    pack = path if path.is_dir() else path.parent
-    _config.select({**plan["selection"], "folder": str(Path.cwd()), "pack": str(pack)})
-    _config.tags.update(plan["tags"])
-    root = Path(_config.pack_root())
-    tenfoot.TEST_PACK_ROOT = str(root)
+
+def policy_of(suite: Mapping[str, Any]) -> Policy:
+    return Policy(True, suite["save_screenshot"] or "on-failure", suite["save_thumbnail"] or "never")
+
+
+def _run(plan: dict[str, Any], results: _native.Results) -> int:
+    target, root, policy = plan["target"], enter_pack(plan["selection"], plan), policy_of(plan)
     # A rig that is misconfigured or busy is reported once, before any test runs.
     if _config.current().has_device:
         _current.device()
 
-    policy = Policy(True, plan["save_screenshot"] or "on-failure", plan["save_thumbnail"] or "never")
     verbose = bool(plan["verbosity"] or _config.get_config("global", "verbose", type_=int))
     logging.root.setLevel(logging.DEBUG)
     with _filming(plan):
-        if "::" not in target and is_script(path):
+        if "::" not in target and is_script(path := Path(target)):
             _imports.make_importable(path.resolve(), root)
             _show_log(logging.DEBUG if verbose else logging.WARNING)
-            _run_script(path, plan["arguments"], Evidence(results, str(path), policy))
+            # A script may be meant to go on for days.
+            watchdog = Watchdog(results, plan["watchdog_secs"], usual_secs=0)
+            _run_script(path, plan["arguments"], Evidence(results, str(path), policy), watchdog)
             return results.exit_code()
-        from ._suite import run_suite
+        from ._suite import Suite, run_suite
 
         if verbose:
             _show_log(logging.DEBUG)
-        return run_suite(
-            [target, *plan["arguments"], *(["--verbose", "-s"] if verbose else [])], results, policy, root
-        )
+        suite = Suite(results, policy, Watchdog(results, plan["watchdog_secs"], USUAL_SECS), root)
+        return run_suite([target, *plan["arguments"], *(["--verbose", "-s"] if verbose else [])], suite, results)
 
 
 def _show_log(level: int) -> None:
@@ -124,10 +134,12 @@ def _filming(plan: dict[str, Any]) -> Iterator[None]:
         yield
 
 
-def _run_script(path: Path, arguments: list[str], evidence: Evidence) -> None:
+def _run_script(path: Path, arguments: list[str], evidence: Evidence, watchdog: Watchdog) -> None:
     sys.argv = [str(path), *arguments]
+    watchdog.begin()
     try:
-        runpy.run_path(str(path.absolute()), run_name="__main__")
+        with watchdog.watching():
+            runpy.run_path(str(path.absolute()), run_name="__main__")
     except SystemExit as exit:
         if exit.code:
             evidence.conclude("device" if exit.code == 1 else "test", headline(exit))
@@ -135,7 +147,7 @@ def _run_script(path: Path, arguments: list[str], evidence: Evidence) -> None:
     except KeyboardInterrupt as interruption:
         evidence.conclude("test", headline(interruption))
         raise
-    except Exception as error:
+    except (Exception, WatchdogTimeout) as error:
         details = safe("\n".join([_users_traceback(error), evidence.investigate(error)]))
         evidence.conclude(fault_of(error), headline(error), details)
         print(details, file=sys.stderr)
@@ -144,7 +156,7 @@ def _run_script(path: Path, arguments: list[str], evidence: Evidence) -> None:
         evidence.finish()
 
 
-def _users_traceback(error: Exception) -> str:
+def _users_traceback(error: BaseException) -> str:
     summary = traceback.TracebackException.from_exception(error)
     summary.stack[:] = [frame for frame in summary.stack if not _trace.is_library(frame.filename)]
     return "".join(summary.format()).rstrip()

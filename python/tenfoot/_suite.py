@@ -4,24 +4,34 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Generator
 from pathlib import Path
 
 import pytest
 
 from . import _config, _imports, _native
-from ._evidence import Policy
+from ._evidence import Keeper, Policy
 from ._pytest import Recorder
 from ._test_files import has_tests
+from ._watchdog import Watchdog
 
 
-class _Suite(Recorder):
+class Suite(Recorder):
     # The entry point looks for this name, and then does not start a recorder of its own.
     __name__ = "tenfoot-recorder"
 
-    def __init__(self, results: _native.Results, policy: Policy, root: Path) -> None:
-        super().__init__(results, policy)
+    def __init__(self, results: Keeper, policy: Policy, watchdog: Watchdog, root: Path) -> None:
+        super().__init__(results, policy, watchdog)
         self._root = root
         self.interrupted = False
+        sys.path.insert(0, str(root))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, object, object]:
+        if getattr(config.option, "numprocesses", None):
+            print("tenfoot: -n is for plain pytest; here, --devices spreads the tests", file=sys.stderr)
+            config.option.numprocesses = 0
+        return (yield)
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         if isinstance(collector, pytest.Module):
@@ -62,9 +72,7 @@ class _Suite(Recorder):
         self.interrupted = excinfo.type is KeyboardInterrupt
 
 
-def run_suite(arguments: list[str], results: _native.Results, policy: Policy, root: Path) -> int:
-    suite = _Suite(results, policy, root)
-    sys.path.insert(0, str(root))
+def run_pytest(arguments: list[str], suite: Suite) -> int:
     # One file that cannot be loaded must not keep the others from running, and files may share a name.
     usual = [
         "--tb=short",
@@ -73,7 +81,11 @@ def run_suite(arguments: list[str], results: _native.Results, policy: Policy, ro
         "-p",
         "no:cacheprovider",
     ]
-    status = pytest.main([*usual, *arguments], plugins=[suite])
+    return pytest.main([*usual, *arguments], plugins=[suite])
+
+
+def run_suite(arguments: list[str], suite: Suite, results: _native.Results) -> int:
+    status = run_pytest(arguments, suite)
     os.chdir(_config.selection["folder"])
     if suite.interrupted:
         raise KeyboardInterrupt

@@ -27,41 +27,50 @@ struct Taken {
 }
 
 pub struct Desk {
-    seats: HashMap<String, Seat>,
+    seats: Mutex<HashMap<String, Arc<Seat>>>,
     open: Box<Open>,
 }
 
 impl Desk {
     /// `open` gives a new handle on the device of a name.
     pub fn new(
-        setups: impl IntoIterator<Item = (String, Setup)>,
         open: impl Fn(&str, &Cancel) -> Result<Box<dyn Device>> + Send + Sync + 'static,
     ) -> Arc<Self> {
-        let seats = setups.into_iter().map(|(name, setup)| (name, Seat { setup, taken: None.into() }));
-        Arc::new(Self { seats: seats.collect(), open: Box::new(open) })
+        Arc::new(Self { seats: Mutex::default(), open: Box::new(open) })
+    }
+
+    pub fn add(&self, device: &str, setup: Setup) {
+        self.seats.lock().insert(device.into(), Arc::new(Seat { setup, taken: None.into() }));
+    }
+
+    pub fn remove(&self, device: &str) {
+        self.seats.lock().remove(device);
+    }
+
+    fn seats(&self) -> Vec<Arc<Seat>> {
+        self.seats.lock().values().cloned().collect()
     }
 
     /// Ends the leases of agents that have been silent for this long, since nothing else says that they have gone.
     pub fn release_idle(&self, limit: Duration) {
-        for mut taken in self.seats.values().filter_map(|seat| seat.taken.try_lock()) {
+        for mut taken in self.seats().iter().filter_map(|seat| seat.taken.try_lock()) {
             taken.take_if(|taken| taken.used.elapsed() >= limit);
         }
     }
 
     pub(crate) fn release(&self, agent: &str) {
-        self.seats.values().for_each(|seat| drop(seat.taken.lock().take_if(|taken| taken.agent == agent)));
+        self.seats().iter().for_each(|seat| drop(seat.taken.lock().take_if(|taken| taken.agent == agent)));
     }
 
-    fn seat(&self, device: Option<&str>) -> Result<(&String, &Seat)> {
-        match device {
-            Some(name) => self
-                .seats
-                .get_key_value(name)
-                .ok_or_else(|| Error::unknown(NameKind::Device, name, self.seats.keys())),
-            None => self.seats.iter().next().filter(|_| self.seats.len() == 1).ok_or_else(|| {
-                Error::invalid(format!("add ?device=NAME to the URL, with one of {:?}", self.seats.keys()))
+    fn seat(&self, device: Option<&str>) -> Result<(String, Arc<Seat>)> {
+        let seats = self.seats.lock();
+        let found = match device {
+            Some(name) => seats.get_key_value(name).ok_or_else(|| Error::unknown(NameKind::Device, name, seats.keys())),
+            None => seats.iter().next().filter(|_| seats.len() == 1).ok_or_else(|| {
+                Error::invalid(format!("add ?device=NAME to the URL, with one of {:?}", seats.keys()))
             }),
-        }
+        };
+        found.map(|(name, seat)| (name.clone(), seat.clone()))
     }
 
     /// The first call takes the lease.
@@ -73,7 +82,7 @@ impl Desk {
         arguments: Value,
         cancel: &Cancel,
     ) -> Result<Reply> {
-        let (name, seat) = self.seat(device)?;
+        let (name, seat) = &self.seat(device)?;
         if parse::<Leaving>(tool, arguments.clone(), &definitions::<Leaving>()).is_ok() {
             seat.taken.lock().take_if(|taken| taken.agent == agent);
             return Ok(Reply::done("The device is free."));

@@ -2,8 +2,10 @@
 
 mod agents;
 mod commands;
+mod daemons;
 mod options;
 mod output;
+mod suites;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -15,7 +17,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use tenfoot_core::{Cancel, Error, Result, catch_panic};
 
 use commands::{
-    agent, check, demo, describe, doctor, explore, generate, init, ir, match_image, mcp, model, monkey,
+    agent, check, demo, describe, doctor, explore, generate, init, ir, lab, match_image, mcp, model, monkey,
     navigate, ocr, pages, pair, power, press, report, run, screenshot, serve,
 };
 use output::Output;
@@ -56,6 +58,7 @@ enum Command {
     Check(check::Check),
     Pages(pages::Pages),
     Serve(serve::Serve),
+    Lab(lab::LabCommand),
     Press(press::Press),
     Screenshot(screenshot::Screenshot),
     Match(match_image::MatchImage),
@@ -86,6 +89,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, python: &Python) -> i
     let text = Output::default();
     let (output, result) = match command {
         Command::Demo(command) => (text, catch_panic(|| command.run(python))),
+        Command::Run(command) if command.spread.is_given() => (text, interruptible(|cancel| command.run_spread(python, cancel))),
+        Command::Lab(command) => (command.output(), interruptible(|cancel| command.run(python, cancel))),
         Command::Run(command) => (text, catch_panic(|| command.run(python))),
         Command::Init(command) => (text, catch_panic(|| command.run())),
         Command::Report(command) => (command.output, catch_panic(|| command.run())),

@@ -33,6 +33,9 @@ pub enum Error {
     Navigation { problem: String },
     #[error("{device} is in use by {holder}")]
     Busy { device: String, holder: String },
+    /// No device that is in service has the tags that were asked for.
+    #[error("{problem}")]
+    NoDevice { problem: String },
     #[error("the lease on {device} has ended")]
     LeaseEnded { device: String },
     #[error("{device} cannot {ability}")]
@@ -41,6 +44,8 @@ pub enum Error {
     Ocr { cause: String },
     #[error("daemon at {address}: {cause}")]
     Daemon { address: String, cause: String },
+    #[error("the lab: {cause}")]
+    Lab { cause: String },
     #[error("the model's server: {cause}")]
     Llm { cause: String },
     #[error("refused: {reason}")]
@@ -69,6 +74,10 @@ impl Error {
 
     pub fn file(path: &Path, cause: impl Display) -> Self {
         Self::File { path: path.display().to_string(), cause: cause.to_string() }
+    }
+
+    pub fn lab(cause: impl Display) -> Self {
+        Self::Lab { cause: cause.to_string() }
     }
 
     pub fn internal(cause: impl Display) -> Self {

@@ -94,6 +94,11 @@ pub enum Happening {
         timeout_secs: f64,
         satisfied: bool,
     },
+    /// From `measure`.
+    Measurement {
+        name: String,
+        value: f64,
+    },
     /// From `draw_text`.
     Note {
         text: String,

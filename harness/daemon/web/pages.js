@@ -27,6 +27,8 @@ async function keepScreenshot(device) {
 
 export async function pagesPage(query, signal) {
   const [devices, screenshots] = await Promise.all([get("/devices"), get("/pack/screenshots")]);
+  if (!devices.length && !screenshots.length) return [h("h1", null, "Page Objects"), empty("There is no device here, and no saved screenshot.")];
+  if (!devices.length) query.screenshot ??= screenshots[0];
   const subject = query.screenshot ? { screenshot: query.screenshot } : { device: query.device ?? devices[0].name };
   const list = h(".stack", { "aria-live": "polite" }, empty("Looking…"));
 

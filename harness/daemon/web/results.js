@@ -1,7 +1,7 @@
 // Stored results: as a list, by the cause of their failure, and by test over builds.
 
 import { action, choice, empty, get, link, table, url } from "./api.js";
-import { count, date, duration, h, tags, verdict } from "./dom.js";
+import { count, date, duration, h, places, tags, verdict } from "./dom.js";
 
 const PAGE = 100;
 const MOST_TESTS = 500;
@@ -16,7 +16,7 @@ async function list(filter) {
       null,
       h("td", null, verdict(result)),
       h("td", null, result.evidence ? report(result.id, result.test) : result.test, result.message && h("p.faint", null, result.message.split("\n")[0].slice(0, 200))),
-      h("td", null, h(".row", null, result.devices.join(", "), tags(result))),
+      h("td", null, h(".row", null, places(result), tags(result))),
       h("td.tight.faint", null, date(result.start_time)),
       h("td.tight", null, duration(result.duration_secs)),
     );

@@ -11,9 +11,9 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use tenfoot_core::{Error, Result};
 
-use crate::config::{Config, DeviceConfig};
+use crate::config::DeviceConfig;
 
-pub(crate) fn folder() -> Result<PathBuf> {
+pub fn folder() -> Result<PathBuf> {
     let user = rustix::process::geteuid().as_raw();
     // After `su`, the variable still names the previous user's folder.
     let ours = |path: &PathBuf| path.metadata().is_ok_and(|about| about.uid() == user);
@@ -64,28 +64,35 @@ pub struct Announcement {
     pub devices: BTreeMap<String, DeviceConfig>,
 }
 
-/// Lets clients find this daemon until it is dropped.
+/// A daemon's socket, and what lets clients find it, until this is dropped.
 pub struct Registration {
     path: PathBuf,
     /// The lock on it tells a live daemon from one that was killed.
-    _file: File,
+    announcement: Option<File>,
 }
 
 impl Registration {
-    pub fn new(config: &Config, devices: BTreeMap<String, DeviceConfig>) -> Result<(Self, UnixListener)> {
-        let folder = folder()?;
-        let path = folder.join(format!("{}.daemon", &crate::random_token()?[..8]));
-        let socket = path.with_extension("sock");
-        let listener = UnixListener::bind(&socket).map_err(|cause| Error::file(&socket, cause))?;
-        let announcement = Announcement { socket, config: config.path.clone(), devices };
+    pub fn new() -> Result<(Self, UnixListener)> {
+        let path = folder()?.join(format!("{}.daemon", &crate::random_token()?[..8]));
+        let registration = Self { path, announcement: None };
+        let socket = registration.socket();
+        Ok((registration, UnixListener::bind(&socket).map_err(|cause| Error::file(&socket, cause))?))
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.path.with_extension("sock")
+    }
+
+    pub fn announce(&mut self, config: Option<PathBuf>, devices: BTreeMap<String, DeviceConfig>) -> Result<()> {
+        let announcement = Announcement { socket: self.socket(), config, devices };
         let publish = || {
-            let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
+            let mut draft = tempfile::NamedTempFile::new_in(self.path.with_file_name(""))?;
             draft.write_all(&serde_json::to_vec(&announcement)?)?;
             draft.as_file().lock()?;
-            std::io::Result::Ok(draft.persist(&path)?)
+            std::io::Result::Ok(draft.persist(&self.path)?)
         };
-        let file = publish().map_err(|cause| Error::file(&path, cause))?;
-        Ok((Self { path, _file: file }, listener))
+        self.announcement = Some(publish().map_err(|cause| Error::file(&self.path, cause))?);
+        Ok(())
     }
 }
 
@@ -113,6 +120,10 @@ pub fn daemons() -> Result<Vec<Announcement>> {
     let alive = |path: PathBuf| {
         let file = File::open(&path).ok()?;
         if file.try_lock_shared().is_ok() {
+            // A live daemon has let go of a file that it has replaced.
+            if file.metadata().ok()?.nlink() == 0 {
+                return serde_json::from_slice(&fs::read(&path).ok()?).ok();
+            }
             forget(&path);
             return None;
         }

@@ -1,11 +1,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tenfoot_capture::{Capture, Settings, TestPattern, Video};
 use tenfoot_core::Result;
 use tenfoot_demo_box::DemoBox;
 use tenfoot_remote::{Outlet, Remotes};
 
+use crate::checkup::Checkup;
 use crate::config::{DeviceConfig, driver_context};
 use crate::desktop::Desktop;
 use crate::keypad::Keypad;
@@ -18,6 +20,7 @@ pub struct Hardware {
     pub(crate) keypad: Keypad,
     pub(crate) outlet: Result<Outlet>,
     pub(crate) demo: Option<DemoBox>,
+    pub(crate) checkup: Mutex<Checkup>,
     /// Last, so that the display outlives its capture.
     pub(crate) desktop: Option<Desktop>,
 }
@@ -68,12 +71,17 @@ impl Hardware {
             keypad,
             outlet,
             demo,
+            checkup: Mutex::default(),
             desktop,
         }))
     }
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub fn config(&self) -> &DeviceConfig {
+        &self.config
     }
 
     /// Ends whatever lease there is, and lets go of its keys.

@@ -10,7 +10,7 @@ use tenfoot_core::{Cancel, Error, Frame, Key, KeyAction, Result, clock, seconds}
 use tenfoot_remote::Remotes;
 
 use crate::config::DeviceConfig;
-use crate::{KeyRequest, Keypress, RecentKey, discovery, random_token};
+use crate::{Counts, KeyRequest, Keypress, RecentKey, discovery, random_token};
 
 const LONGEST_SECS: f64 = 60.0;
 const MOST_RECENT_KEYS: usize = 4;
@@ -24,6 +24,10 @@ pub fn bounded_secs(name: &str, secs: f64) -> Result<Duration> {
     seconds(name, secs)
 }
 
+pub fn tidy_holder(holder: &str) -> String {
+    holder.chars().filter(|c| !c.is_control()).take(LONGEST_HOLDER).collect()
+}
+
 pub struct Keypad {
     device: String,
     config: DeviceConfig,
@@ -32,6 +36,11 @@ pub struct Keypad {
     turn: Mutex<Option<Instant>>,
     state: Mutex<State>,
     recent: Mutex<VecDeque<RecentKey>>,
+    pub counts: Mutex<Counts>,
+    /// Why the last key could not be sent, if that was the remote's fault.
+    pub fault: Mutex<Option<Error>>,
+    /// Who is in the queue for this device.
+    pub waiting: Mutex<Vec<String>>,
 }
 
 #[derive(Default)]
@@ -55,6 +64,9 @@ impl Keypad {
             turn: None.into(),
             state: Mutex::default(),
             recent: Mutex::default(),
+            counts: Mutex::default(),
+            fault: Mutex::default(),
+            waiting: Mutex::default(),
         }
     }
 
@@ -94,8 +106,9 @@ impl Keypad {
         self.admit(None)?;
         let _turn = self.turn(cancel)?;
         self.admit(None)?;
-        let holder: String = holder.chars().filter(|c| !c.is_control()).take(LONGEST_HOLDER).collect();
+        let holder = tidy_holder(holder);
         let lease = Lease { token: random_token()?, _claim: self.claim(&holder)?, holder };
+        self.counts.lock().leases += 1;
         Ok(self.state.lock().lease.insert(lease).token.clone())
     }
 
@@ -107,7 +120,7 @@ impl Keypad {
         }
         for key in self.held() {
             if let Err(error) = self.transmit(KeyAction::Up, &key, &Cancel::never()) {
-                tracing::warn!("{}: could not release {key}: {error}", self.device);
+                tracing::warn!(device = self.device, %error, "a key could not be released");
             }
             *last_key = Some(Instant::now());
         }
@@ -230,6 +243,17 @@ impl Keypad {
 
     fn transmit(&self, action: KeyAction, key: &Key, cancel: &Cancel) -> Result<()> {
         let sent = self.remotes.send(action, self.config.renamed(key), cancel);
+        match &sent {
+            Ok(()) => {
+                *self.fault.lock() = None;
+                self.counts.lock().keys += u64::from(action != KeyAction::Up);
+            }
+            Err(error @ Error::Remote { .. }) => {
+                *self.fault.lock() = Some(error.clone());
+                self.counts.lock().failed_keys += 1;
+            }
+            Err(_) => {}
+        }
         let held = &mut self.state.lock().held;
         match (action, &sent) {
             (KeyAction::Down, Err(Error::Unknown(_) | Error::Unsupported { .. } | Error::Config { .. })) => {}

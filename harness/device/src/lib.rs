@@ -1,5 +1,6 @@
 //! One narrow port to a box, with two implementations: the hardware itself, and a client of a daemon.
 
+mod checkup;
 mod client;
 pub mod config;
 mod desktop;
@@ -16,16 +17,20 @@ mod secrecy;
 pub mod server;
 mod session;
 mod shared_memory;
+pub mod tags;
 mod trace;
 pub mod waits;
 mod wire;
 
+pub use checkup::Service;
+pub use client::{Booking, Pool};
 pub use hardware::Hardware;
-pub use open::{Selection, variable};
-pub use port::{Device, Health, KeyRequest, Keypress, RecentKey, VIDEO_PATIENCE};
+pub use open::{Booked, Selection, variable};
+pub use port::{Counts, Device, Health, KeyRequest, Keypress, RecentKey, VIDEO_PATIENCE};
 pub use reading::{prepare_reading, read_text, system_tls};
 pub use recording::Recording;
 pub use session::Session;
+pub use tags::{Candidate, Tags};
 pub use tenfoot_capture::{Destination, FrameQuery, Pick, VideoStatus};
 pub use tenfoot_demo_box::{DemoCommand, DemoState};
 pub use tenfoot_remote::{App, Gesture};

@@ -10,7 +10,7 @@ use tenfoot_demo_box::{DemoCommand, DemoState};
 use tenfoot_remote::{App, Gesture};
 
 use crate::waits::{self, Outcome, Wait};
-use crate::{Device, Hardware, Health, KeyRequest, Keypress, VIDEO_PATIENCE};
+use crate::{Counts, Device, Hardware, Health, KeyRequest, Keypress, VIDEO_PATIENCE};
 
 pub struct Local {
     pub(crate) hardware: Arc<Hardware>,
@@ -23,6 +23,13 @@ pub struct Local {
 impl Local {
     pub fn new(hardware: Arc<Hardware>, shown: Option<String>) -> Self {
         Self { hardware, own: OnceLock::new(), shown }
+    }
+
+    /// Takes its turn in the queue, where `lease` would give way to those who are waiting.
+    pub(crate) fn booked(hardware: Arc<Hardware>, holder: &str) -> Result<Self> {
+        let token = hardware.keypad.lease(holder, &Cancel::never())?;
+        hardware.checkup.lock().was_booked_last = true;
+        Ok(Self { hardware, own: token.into(), shown: None })
     }
 
     pub fn token(&self) -> Option<&str> {
@@ -43,7 +50,13 @@ impl Device for Local {
 
     fn health(&self, _: &Cancel) -> Result<Health> {
         let Hardware { name, config, capture, keypad, .. } = &*self.hardware;
+        let ((service, problem), counts) = (self.hardware.service(), *keypad.counts.lock());
+        let (power_cycles, waiting) = (self.hardware.checkup.lock().power_cycles, keypad.waiting.lock().clone());
         Ok(Health {
+            waiting,
+            service,
+            problem,
+            counts: Counts { power_cycles, ..counts },
             name: name.clone(),
             tags: config.tags.clone(),
             video: capture.health(),
@@ -56,7 +69,13 @@ impl Device for Local {
     }
 
     fn lease(&self, holder: &str, cancel: &Cancel) -> Result<()> {
-        let token = self.hardware.keypad.lease(holder, cancel)?;
+        let keypad = &self.hardware.keypad;
+        keypad.admit(None)?;
+        if let Some(first) = keypad.waiting.lock().first() {
+            return Err(Error::Busy { device: self.name().into(), holder: format!("{first}, who is next") });
+        }
+        let token = keypad.lease(holder, cancel)?;
+        self.hardware.checkup.lock().was_booked_last = false;
         self.own.set(token).map_err(|_| Error::LeaseEnded { device: self.name().into() })
     }
 
@@ -83,6 +102,9 @@ impl Device for Local {
 
     fn power(&self, on: Option<bool>, cancel: &Cancel) -> Result<Option<bool>> {
         let power = || self.hardware.outlet.as_ref().map_err(Error::clone)?.power(on, cancel);
+        if on.is_some() && self.token().is_none() && self.hardware.keypad.holder().is_none() {
+            self.hardware.checkup.lock().was_booked_last = false;
+        }
         if on.is_some() { self.hardware.keypad.act(self.token(), power) } else { power() }
     }
 

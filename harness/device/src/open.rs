@@ -12,7 +12,8 @@ use crate::config::{
     Config, DeviceConfig, FILE_NAME, Settings, UNNAMED, assumed_size, driver_context, outlet, virtual_kind,
 };
 use crate::discovery::{self, Announcement};
-use crate::{Device, Hardware, VIDEO_PATIENCE};
+use crate::wire::NamedLease;
+use crate::{Device, Hardware, Pool, VIDEO_PATIENCE};
 
 /// What `--control` alone gets to look at.
 const TEST_PATTERN: &str = "videotestsrc is-live=true ! video/x-raw,format=BGR,width=1280,height=720";
@@ -29,6 +30,15 @@ pub struct Selection {
     pub folder: Option<PathBuf>,
     /// A folder in the pack, if that may be somewhere else.
     pub pack: Option<PathBuf>,
+    pub booked: Option<Booked>,
+}
+
+/// A daemon's device that has been leased already.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Booked {
+    pub url: String,
+    #[serde(flatten)]
+    pub lease: NamedLease,
 }
 
 /// An environment variable, unless it is empty.
@@ -52,6 +62,11 @@ impl Selection {
 
     fn overrides(&self) -> bool {
         self.source_pipeline.is_some() || self.control.is_some()
+    }
+
+    /// Whether the options describe a device that no daemon has.
+    pub fn is_private(&self, name: Option<&str>) -> bool {
+        self.overrides() || name.and_then(virtual_kind).is_some()
     }
 
     /// The device that was asked for, or else the configuration's default.
@@ -96,12 +111,16 @@ impl Selection {
     pub fn open(&self, cancel: &Cancel) -> Result<Box<dyn Device>> {
         let config = Config::load(self)?;
         let name = self.name(&config);
-        if self.overrides() || name.as_deref().and_then(virtual_kind).is_some() {
+        if let Some(Booked { url, lease }) = self.booked.clone() {
+            return Ok(Box::new(connect(url.into(), &lease.device, &config, cancel)?.adopting(lease.token)));
+        }
+        if self.is_private(name.as_deref()) {
             return self.open_here(&config, name.as_deref().unwrap_or(UNNAMED), &[]);
         }
-        if let Some(endpoint) = variable("TENFOOT_URL").map(Endpoint::from) {
-            let name = name.map_or_else(|| only(Client::device_names(&endpoint, cancel)?), Ok)?;
-            return connect(endpoint, &name, &config, cancel);
+        if let Some(url) = variable("TENFOOT_URL") {
+            let served = || only(Pool::at(&url)?.devices(cancel)?.into_iter().map(|device| device.name).collect());
+            let name = name.map_or_else(served, Ok)?;
+            return Ok(Box::new(connect(url.into(), &name, &config, cancel)?));
         }
 
         let daemons = discovery::daemons()?;
@@ -114,7 +133,7 @@ impl Selection {
             }
         };
         match daemon_for(&name, &config, &daemons)? {
-            Some(daemon) => connect(Endpoint::Socket(daemon.socket.clone()), &name, &config, cancel),
+            Some(daemon) => Ok(Box::new(connect(Endpoint::Socket(daemon.socket.clone()), &name, &config, cancel)?)),
             None => self.open_here(&config, &name, &served),
         }
     }
@@ -151,7 +170,7 @@ impl Selection {
     }
 }
 
-fn connect(endpoint: Endpoint, name: &str, config: &Config, cancel: &Cancel) -> Result<Box<dyn Device>> {
+fn connect(endpoint: Endpoint, name: &str, config: &Config, cancel: &Cancel) -> Result<Client> {
     let client = Client::connect(endpoint, name, cancel)?;
     let ours = config.device(name, None)?.and_then(|device| device.size);
     if let Some(wanted) = ours.or(assumed_size(&config.settings(Some(name))?)) {
@@ -164,7 +183,7 @@ fn connect(endpoint: Endpoint, name: &str, config: &Config, cancel: &Cancel) -> 
             )));
         }
     }
-    Ok(Box::new(client))
+    Ok(client)
 }
 
 /// A name alone is not enough: another pack's "living-room" may be another box.
@@ -185,7 +204,7 @@ fn daemon_for<'a>(
     };
     match candidates.clone().find(|daemon| daemon.config == config.path) {
         Some(daemon) if daemon.devices[name] != ours => Err(Error::config(format!(
-            "the settings of {name} have changed since `tenfoot serve` started; restart it"
+            "the settings of {name} have changed since `tenfoot serve` read them; send it SIGHUP"
         ))),
         Some(daemon) => Ok(Some(daemon)),
         None => Ok(candidates.find(|daemon| daemon.devices[name] == ours)),
@@ -199,7 +218,7 @@ fn only(names: Vec<String>) -> Result<String> {
             "no device is configured: add one to {FILE_NAME} (`tenfoot init` writes it), or use --device demo"
         ))),
         names => Err(Error::config(format!(
-            "say which device with --device, or set default_device in {FILE_NAME}: {}",
+            "say which device with --device (a run takes --devices too), or set default_device in {FILE_NAME}: {}",
             names.join(", ")
         ))),
     }

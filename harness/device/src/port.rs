@@ -8,6 +8,7 @@ use tenfoot_demo_box::{DemoCommand, DemoState};
 use tenfoot_remote::{App, Gesture};
 use utoipa::ToSchema;
 
+use crate::Service;
 use crate::keypad::bounded_secs;
 use crate::waits::{Outcome, Wait};
 
@@ -65,11 +66,27 @@ pub struct Health {
     pub is_desktop: bool,
     /// Who has the lease.
     pub holder: Option<String>,
+    /// Who is in the queue for it, in order.
+    pub waiting: Vec<String>,
+    pub service: Service,
+    /// Why it is not ready.
+    pub problem: Option<String>,
+    pub counts: Counts,
     pub held_keys: Vec<Key>,
     /// The last few, oldest first.
     pub recent_keys: Vec<RecentKey>,
     /// The device's clock, in seconds since the epoch.
     pub time: f64,
+}
+
+/// Since the device was opened.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, ToSchema)]
+pub struct Counts {
+    pub keys: u64,
+    pub failed_keys: u64,
+    pub leases: u64,
+    /// By the health check.
+    pub power_cycles: u64,
 }
 
 /// A key that was sent, from which anyone who looks can learn how the focus moves.

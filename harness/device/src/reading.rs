@@ -48,10 +48,7 @@ const FILES: [Pinned; 3] = [
 
 /// Where the models go when the configuration names no folder.
 pub(crate) fn usual_models() -> PathBuf {
-    let cache = variable("XDG_CACHE_HOME").map(PathBuf::from);
-    cache
-        .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".cache"))
-        .join("tenfoot/pp-ocr-v6-small")
+    crate::config::xdg_folder("XDG_CACHE_HOME", ".cache").unwrap_or_default().join("tenfoot/pp-ocr-v6-small")
 }
 
 pub fn read_text(

@@ -7,8 +7,8 @@ use tenfoot_capture::Pick;
 use tenfoot_core::{Error, Frame, Layout, Picture, Result, base64_bytes};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::Health;
 use crate::shared_memory::{SharedMemory, Ticket};
+use crate::{Health, Tags};
 
 pub const API: &str = "/api/v1";
 /// Carries the token of the caller's lease.
@@ -96,6 +96,31 @@ pub struct LeaseRequest {
 pub struct LeaseGrant {
     /// To be sent in the `Tenfoot-Lease` header.
     pub token: String,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BookingRequest {
+    pub holder: String,
+    /// The tags of each device that is wanted.
+    #[schema(min_items = 1, max_items = 16)]
+    pub devices: Vec<Tags>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct NamedLease {
+    pub device: String,
+    pub token: String,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(untagged)]
+pub enum BookingAnswer {
+    Granted {
+        leases: Vec<NamedLease>,
+    },
+    /// The devices went out of service during the wait.
+    Refused(ErrorBody),
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -30,6 +30,8 @@ export function verdict({ outcome, fault }) {
   return h(`span.badge.${outcome}`, null, word);
 }
 
+export const places = ({ rig, devices }) => devices.map((device) => (rig ? `${rig}/${device}` : device)).join(", ");
+
 export const tags = (record) => Object.entries(record.tags).map(([name, value]) => h("span.badge", null, `${name}=${value}`));
 
 export const picture = (caption, src) => h("figure", null, h("figcaption", null, caption), h("img", { src, alt: caption }));

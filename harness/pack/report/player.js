@@ -54,7 +54,9 @@ function drawMarks(canvas, events, start, length) {
 function player(record, trace) {
   const [videos, events] = [trace.filter(({ event }) => event === "video"), trace.filter(({ event }) => event !== "video")];
   // A daemon on another host has a clock of its own.
-  const start = Math.min(record.start_time, trace[0]?.time ?? Infinity);
+  // The trace of a rig whose clock is wrong has other times than its result.
+  const first = trace[0]?.time ?? record.start_time;
+  const start = first - record.start_time > record.duration_secs + 30 && record.rig ? first : Math.min(record.start_time, first);
   let length = Math.max(record.duration_secs, (trace.at(-1)?.time ?? start) - start, 0.01);
   const screens = videos.map(screen);
   const list = eventList(events, start, (index) => (setPlaying(false), seek(events[index].time - start, index)));

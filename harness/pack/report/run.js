@@ -12,8 +12,9 @@ const row = (result) =>
       null,
       h("a", { href: `${encodeURIComponent(result.evidence)}/report.html` }, result.test),
       result.message && h("p.faint", null, result.message.split("\n")[0].slice(0, 300)),
+      result.problems.map((problem) => h("p.faint", null, problem)),
     ),
-    h("td", null, result.devices.join(", ")),
+    h("td", null, places(result)),
     h("td.tight", null, duration(result.duration_secs)),
   );
 const totals = [...Map.groupBy(results, ({ outcome }) => outcome)];

@@ -25,7 +25,7 @@ function missCard({ number, image, nearest, likeness }) {
 }
 
 const { record, trace, screenshots, files, up } = JSON.parse(document.getElementById("data").textContent);
-const facts = [date(record.start_time), record.outcome !== "unfinished" && duration(record.duration_secs), ...record.devices];
+const facts = [date(record.start_time), record.outcome !== "unfinished" && duration(record.duration_secs), places(record)];
 document.title = `${record.test} · Tenfoot`;
 document.body.append(
   h("header.bar", null, h("span.brand", null, "Tenfoot"), h("a", { href: up }, "All results"), files.map((name) => h("a", { href: name }, name))),

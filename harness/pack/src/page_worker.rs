@@ -1,15 +1,8 @@
 //! Users' Page Objects run in a Python process of their own, which is replaced if one hangs or crashes.
-//!
-//! Each request and each reply is a line of JSON, on a socket that is the worker's standard input, since
-//! users' code prints to its standard output.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, ErrorKind, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Command;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -18,6 +11,8 @@ use serde_json::{Value, json};
 use tenfoot_core::{Cancel, Error, Frame, Result};
 use tenfoot_device::Selection;
 use tenfoot_vision::{files, pixels};
+
+use crate::process::Process;
 
 /// For Python to start, and to read the pack's source.
 const STARTING: Duration = Duration::from_secs(60);
@@ -60,22 +55,6 @@ pub struct PageWorker {
     process: Option<Process>,
     /// Page Objects that hung are not waited for again.
     hung: BTreeMap<String, String>,
-}
-
-struct Process {
-    child: Child,
-    socket: BufReader<UnixStream>,
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        // Its group, so that nothing that a Page Object started is left behind.
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&self.child),
-            rustix::process::Signal::KILL,
-        );
-        let _ = self.child.wait();
-    }
 }
 
 /// Calls `look` with the path of a file that has a frame's pixels.
@@ -178,7 +157,8 @@ impl PageWorker {
         cancel: &Cancel,
     ) -> Result<Result<T, String>> {
         let mut process = self.process.take().map_or_else(|| self.start(cancel), Ok)?;
-        let reply = match process.exchange(&request, limit, cancel)? {
+        process.send(&request);
+        let reply = match process.receive(limit, cancel)? {
             Ok(reply) => reply,
             Err(lost) => return Ok(Err(lost)),
         };
@@ -190,45 +170,16 @@ impl PageWorker {
         let failed = |cause: &dyn std::fmt::Display| {
             Error::config(format!("cannot run {}: {cause}", self.python.display()))
         };
-        let (ours, theirs) = UnixStream::pair().map_err(Error::internal)?;
-        let child = Command::new(&self.python)
-            .args(["-m", "tenfoot._page_worker"])
-            // Sets then print in the same order every time.
-            .env("PYTHONHASHSEED", "0")
-            .envs(self.url.iter().map(|url| ("TENFOOT_URL", url)))
-            .stdin(OwnedFd::from(theirs))
-            .stdout(std::io::stderr())
-            .process_group(0)
-            .spawn()
-            .map_err(|cause| failed(&cause))?;
-        let mut process = Process { child, socket: BufReader::new(ours) };
-        let reply =
-            process.exchange(&json!({"do": "start", "selection": self.selection}), STARTING, cancel)?;
+        let mut process = Process::start(
+            Command::new(&self.python)
+                .args(["-m", "tenfoot._page_worker"])
+                .envs(self.url.iter().map(|url| ("TENFOOT_URL", url)))
+                .stdout(std::io::stderr()),
+        )?;
+        process.send(&json!({"do": "start", "selection": self.selection}));
+        let reply = process.receive(STARTING, cancel)?;
         let started: Result<(), String> =
             serde_json::from_slice(&reply.map_err(|cause| failed(&cause))?).map_err(Error::internal)?;
         started.map(|()| process).map_err(Error::config)
-    }
-}
-
-impl Process {
-    /// The inner error says why the process is of no more use.
-    fn exchange(
-        &mut self,
-        request: &Value,
-        limit: Duration,
-        cancel: &Cancel,
-    ) -> Result<Result<Vec<u8>, String>> {
-        let (deadline, mut reply) = (cancel.within(limit), Vec::new());
-        // If it has died, reading will say so.
-        let _ = self.socket.get_ref().write_all(format!("{request}\n").as_bytes());
-        while let Some(slice) = deadline.next_slice()? {
-            self.socket.get_ref().set_read_timeout(Some(slice)).map_err(Error::internal)?;
-            match self.socket.read_until(b'\n', &mut reply) {
-                Ok(_) if reply.ends_with(b"\n") => return Ok(Ok(reply)),
-                Err(cause) if cause.kind() == ErrorKind::WouldBlock => {}
-                _ => return Ok(Err("it ended Python".into())),
-            }
-        }
-        Ok(Err(format!("it hung: no answer within {} s", limit.as_secs_f64())))
     }
 }

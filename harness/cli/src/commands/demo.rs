@@ -2,11 +2,12 @@ use clap::Args;
 use tenfoot_core::{Error, Result};
 use tenfoot_device::Selection;
 use tenfoot_device::config::FILE_NAME;
-use tenfoot_pack::{RunPlan, write_example};
+use tenfoot_pack::{RunPlan, Suite, write_example};
 
-use super::run::{Evidence, MODULE};
+use super::run::MODULE;
 use crate::Python;
 use crate::output::say;
+use crate::suites::Evidence;
 
 /// Run the example tests on a simulated box.
 #[derive(Args)]
@@ -27,8 +28,11 @@ impl Demo {
                 device: Some("demo:".into()),
                 ..Selection::default()
             },
-            target: format!("{root}/tests"),
-            arguments: vec![format!("--rootdir={root}"), "--verbose".into()],
+            suite: Suite {
+                target: format!("{root}/tests"),
+                arguments: vec![format!("--rootdir={root}"), "--verbose".into()],
+                ..Suite::default()
+            },
             results: self.evidence.results.clone(),
             junit: self.evidence.junit.clone(),
             ..RunPlan::default()

@@ -27,7 +27,8 @@ impl Mcp {
         }
         let selection = self.device.selection();
         let setup = self.rules.setup(selection.clone(), python)?;
-        let desk = Desk::new([("the device".into(), setup)], move |_, cancel| selection.open(cancel));
+        let desk = Desk::new(move |_, cancel| selection.open(cancel));
+        desk.add("the device", setup);
         mcp::on_stdio(desk, cancel).map(|()| 0)
     }
 }

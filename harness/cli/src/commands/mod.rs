@@ -7,6 +7,7 @@ pub mod explore;
 pub mod generate;
 pub mod init;
 pub mod ir;
+pub mod lab;
 pub mod match_image;
 pub mod mcp;
 pub mod model;

@@ -2,6 +2,7 @@
 
 mod assets;
 mod images;
+mod lab;
 mod models;
 mod pages;
 mod results;
@@ -16,6 +17,7 @@ use axum::response::{IntoResponse, Response};
 use tenfoot_core::{Error, Result};
 use tenfoot_device::Selection;
 use tenfoot_device::server::{Failure, Reply, Routes};
+use tenfoot_lab::Lab;
 use tenfoot_pack::images::inside;
 use tower_http::services::ServeFile;
 use utoipa_axum::routes;
@@ -29,9 +31,12 @@ pub struct Site {
     pub results: PathBuf,
     pub python: PathBuf,
     pub selection: Selection,
+    pub lab: Option<Arc<Lab>>,
+    /// That of the daemon's own socket.
+    pub url: String,
 }
 
-type OnSite = Extension<Arc<Site>>;
+pub type OnSite = Extension<Arc<Site>>;
 
 impl Site {
     fn pack(&self) -> Result<&Path> {
@@ -45,14 +50,18 @@ impl Site {
     }
 }
 
-pub fn routes(site: Site) -> Routes {
+pub fn routes(site: Arc<Site>) -> Routes {
     Routes::new()
         .routes(routes!(results::list))
         .routes(routes!(results::csv))
         .routes(routes!(results::choices))
         .routes(routes!(results::causes))
         .routes(routes!(results::history))
+        .routes(routes!(results::measurements))
         .routes(routes!(results::evidence))
+        .routes(routes!(lab::status))
+        .routes(routes!(lab::picture))
+        .routes(routes!(crate::metrics::metrics))
         .routes(routes!(images::picture, images::save))
         .routes(routes!(images::broken, images::accept))
         .routes(routes!(pages::screenshots))
@@ -62,7 +71,7 @@ pub fn routes(site: Site) -> Routes {
         .routes(routes!(models::diff))
         .routes(routes!(models::accept))
         .routes(routes!(models::test))
-        .layer(Extension(Arc::new(site)))
+        .layer(Extension(site))
 }
 
 /// Tests can write any file beside their evidence, so only these kinds are served, and none that a browser would run.

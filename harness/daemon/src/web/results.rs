@@ -10,7 +10,7 @@ use serde::Serialize;
 use tenfoot_core::Result;
 use tenfoot_device::server::{Failure, Options, Reply, blocking};
 use tenfoot_pack::images::inside;
-use tenfoot_pack::results::{Build, Cause, Choices, Filter, Row, Store, export, report};
+use tenfoot_pack::results::{Build, Cause, Choices, Distribution, Filter, Row, Store, export, report};
 use utoipa::ToSchema;
 
 use super::OnSite;
@@ -75,6 +75,16 @@ pub async fn history(
     Options(filter): Options<Filter>,
 ) -> Reply<Json<BTreeMap<String, Vec<Build>>>> {
     ask(site, move |store| store.history(&filter)).await
+}
+
+/// The percentiles of what tests measured, by name and build
+#[utoipa::path(get, path = "/results/measurements", params(Filter),
+    responses((status = 200, description = "Success", body = BTreeMap<String, Vec<Distribution>>), Failure))]
+pub async fn measurements(
+    site: OnSite,
+    Options(filter): Options<Filter>,
+) -> Reply<Json<BTreeMap<String, Vec<Distribution>>>> {
+    ask(site, move |store| store.measurements(&filter)).await
 }
 
 /// A file of a result's evidence, such as report.html

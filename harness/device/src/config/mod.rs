@@ -17,7 +17,7 @@ use tenfoot_remote::PackDefaults;
 
 pub use device::{DeviceConfig, driver_context};
 pub use layers::Layers;
-pub use settings::{Retention, Settings};
+pub use settings::{HealthRules, Retention, Settings, duration_secs};
 pub use yaml::read_yaml;
 
 use crate::Selection;
@@ -30,11 +30,10 @@ pub const UNNAMED: &str = "device";
 /// What stb-tester's hardware gives its tests, whatever the box sends.
 const STBT_FRAME_SIZE: Size = Size::new(1280, 720);
 /// Keys of stb-tester that Tenfoot has no use for.
-const IGNORED: [&str; 8] = [
+const IGNORED: [&str; 7] = [
     "portal_url",
     "python_version",
     "node_label_format",
-    "watchdog_timeout",
     "pyramid_levels",
     "v4l2_device",
     "v4l2_ctls",
@@ -215,7 +214,7 @@ impl Config {
 }
 
 /// The short name of a device that is given with its options, such as `demo:theme=text` or `desktop:xclock`.
-pub(crate) fn virtual_kind(name: &str) -> Option<&str> {
+pub fn virtual_kind(name: &str) -> Option<&str> {
     name.split_once(':').map(|(kind, _)| kind).filter(|kind| ["demo", "desktop"].contains(kind))
 }
 
@@ -225,9 +224,12 @@ pub fn assumed_size(settings: &Settings) -> Option<Size> {
 }
 
 fn user_folder() -> Option<PathBuf> {
-    variable("XDG_CONFIG_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(Path::new(&variable("HOME")?).join(".config")))
+    xdg_folder("XDG_CONFIG_HOME", ".config")
+}
+
+/// The folder that a variable names, or else its usual one in the home folder.
+pub fn xdg_folder(name: &str, usual: &str) -> Option<PathBuf> {
+    variable(name).map(PathBuf::from).or_else(|| Some(Path::new(&variable("HOME")?).join(usual)))
 }
 
 /// Where `tenfoot.yaml` and `.stbt.conf` are. The first describes the rig, so it is looked for here first.

@@ -35,6 +35,7 @@ pub const KNOWN: &[(&str, &[(&str, &str)])] = &[
     ),
     ("control", &[("keymap_section", "")]),
     ("frames", &[("resolution", "")]),
+    ("health", &[("patience_secs", "60"), ("power_cycle", "True"), ("needs_signal", "True")]),
     ("is_screen_black", &[("threshold", "20")]),
     (
         "match",
@@ -69,6 +70,7 @@ pub const KNOWN: &[(&str, &[(&str, &str)])] = &[
             ("failure_exceptions", ""),
             ("profile", "tenfoot-profile.json"),
             ("model", "model"),
+            ("watchdog_timeout", ""),
         ],
     ),
 ];
@@ -97,6 +99,17 @@ pub struct Settings {
     pub pack: PathBuf,
     pub records_video: bool,
     pub retention: Retention,
+    /// The longest that a test may take, if the pack says. 0 is no limit.
+    pub watchdog_secs: Option<f64>,
+    pub health: HealthRules,
+}
+
+/// What a daemon does about a free device that is unwell.
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct HealthRules {
+    pub patience_secs: f64,
+    pub power_cycle: bool,
+    pub needs_signal: bool,
 }
 
 /// Evidence is deleted, oldest first, past either of these.
@@ -170,6 +183,14 @@ impl Settings {
                 days: layers.typed("results", "keep_days", within(0.001..=100_000.0))?,
                 gigabytes: layers.typed("results", "keep_gigabytes", within(0.0001..=1_000_000.0))?,
             },
+            watchdog_secs: layers.typed("test_pack", "watchdog_timeout", |text| {
+                Some(text).filter(|text| !text.is_empty()).map(duration_secs).transpose()
+            })?,
+            health: HealthRules {
+                patience_secs: layers.typed("health", "patience_secs", within(0.0..=86400.0))?,
+                power_cycle: layers.typed("health", "power_cycle", boolean)?,
+                needs_signal: layers.typed("health", "needs_signal", boolean)?,
+            },
             failure_exceptions: exceptions.replace(',', " ").split_whitespace().map(str::to_owned).collect(),
         })
     }
@@ -182,6 +203,20 @@ fn within<T: FromStr + PartialOrd + std::fmt::Display>(
         let number = text.parse().ok().filter(|number| range.contains(number));
         number.ok_or_else(|| format!("it must be a number from {} to {}", range.start(), range.end()))
     }
+}
+
+/// Seconds, or a number with a unit: `90s`, `30m`, `8h` or `3d`.
+pub fn duration_secs(text: &str) -> Result<f64> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = match unit.trim().to_lowercase().as_str() {
+        "" | "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
+        "m" | "min" | "mins" | "minute" | "minutes" => 60.0,
+        "h" | "hour" | "hours" => 3600.0,
+        "d" | "day" | "days" => 86400.0,
+        _ => f64::NAN,
+    };
+    let secs = number.trim().parse().map(|number: f64| number * unit).ok().filter(|secs| (0.0..1e9).contains(secs));
+    secs.ok_or_else(|| Error::invalid("give a time such as 90s, 30m, 8h or 3d"))
 }
 
 fn version(text: &str) -> Result<Option<u32>, String> {

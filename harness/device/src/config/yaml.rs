@@ -26,6 +26,7 @@ struct Written {
     default_device: Option<Spanned<String>>,
     devices: Option<BTreeMap<String, Spanned<WrittenDevice>>>,
     frames: Option<Section>,
+    health: Option<Section>,
     is_screen_black: Option<Section>,
     #[serde(rename = "match")]
     matching: Option<Section>,
@@ -104,6 +105,7 @@ pub fn read(path: &Path, layers: &mut Layers) -> Result<(Option<String>, BTreeMa
     }
     let ours = [
         ("frames", written.frames),
+        ("health", written.health),
         ("is_screen_black", written.is_screen_black),
         ("match", written.matching),
         ("motion", written.motion),

@@ -16,7 +16,7 @@ use tokio::sync::Semaphore;
 use utoipa::openapi::{self, Content, Ref, RefOr, ResponseBuilder};
 use utoipa::{IntoParams, IntoResponses};
 
-use super::{Rig, Served};
+use super::rig::{Rig, Served};
 use crate::Device;
 use crate::config::Settings;
 use crate::local::Local;
@@ -37,8 +37,8 @@ impl From<Error> for Failure {
             Error::Navigation { .. } => StatusCode::UNPROCESSABLE_ENTITY,
             Error::Unauthorized => StatusCode::UNAUTHORIZED,
             Error::Forbidden { .. } => StatusCode::FORBIDDEN,
-            Error::Busy { .. } | Error::LeaseEnded { .. } => StatusCode::CONFLICT,
-            Error::Remote { .. } | Error::Power { .. } | Error::Daemon { .. } | Error::Llm { .. } => {
+            Error::Busy { .. } | Error::LeaseEnded { .. } | Error::NoDevice { .. } => StatusCode::CONFLICT,
+            Error::Remote { .. } | Error::Power { .. } | Error::Daemon { .. } | Error::Llm { .. } | Error::Lab { .. } => {
                 StatusCode::BAD_GATEWAY
             }
             Error::NoVideo { .. } | Error::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
@@ -60,7 +60,7 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let Self(status, detail) = self;
         if status.is_server_error() {
-            tracing::warn!("{detail}");
+            tracing::warn!(status = status.as_u16(), error = %detail, "a request failed");
         }
         let challenge =
             (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
@@ -138,8 +138,13 @@ impl Call {
         self.local.as_ref().is_none_or(|local| local.token().is_some())
     }
 
-    pub fn settings(&self) -> &Settings {
-        &self.served.settings
+    pub fn settings(&self) -> Settings {
+        self.served.settings.read().clone()
+    }
+
+    /// It changes when a reload opens the device again.
+    pub fn opening(&self) -> &str {
+        &self.served.memory.address.id
     }
 
     /// Waits for a free processor; only for use inside `run`.

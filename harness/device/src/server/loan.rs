@@ -7,7 +7,8 @@ use tempfile::TempDir;
 use tenfoot_core::{Error, Result};
 use tokio::runtime::{Builder, Runtime};
 
-use super::{Routes, Source};
+use super::rig::Source;
+use super::{Rig, Routes};
 use crate::config::Settings;
 use crate::{Device, discovery};
 
@@ -19,7 +20,9 @@ pub struct Loan {
 
 impl Loan {
     pub fn new(device: Arc<dyn Device>, settings: &Settings) -> Result<Self> {
-        let router = super::serving(vec![(Source::Lent(device), settings.clone())], Routes::new())?;
+        let rig = Rig::new();
+        rig.add(Source::Lent(device), settings.clone())?;
+        let router = super::router(rig, Routes::new());
         let parent = discovery::folder()?;
         let start = || {
             let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;

@@ -94,7 +94,7 @@ pub struct MatchReply {
 #[utoipa::path(post, path = "/devices/{name}/match", params(DevicePath), request_body = MatchRequest,
     responses((status = 200, description = "Success", body = MatchReply), Failure))]
 pub async fn match_image(call: Call, Body(request): Body<MatchRequest>) -> Reply<Json<MatchReply>> {
-    let parameters = overridden(&call.served.settings.matching, request.parameters)?;
+    let parameters = overridden(&call.settings().matching, request.parameters)?;
     let search = move |view: View| {
         let reference = Reference::new(files::decode(&request.image)?.view())?;
         matching::find(view, &reference, request.region, &parameters)
@@ -130,7 +130,7 @@ pub async fn ocr(call: Call, Body(request): Body<OcrRequest>) -> Reply<Json<OcrR
         return Err(Error::invalid(format!("{name} can name files, so it is not accepted over HTTP")).into());
     }
     let tesseract = request.parameters.contains_key("engine");
-    let mut parameters = overridden(&call.served.settings.ocr, request.parameters)?;
+    let mut parameters = overridden(&call.settings().ocr, request.parameters)?;
     parameters.paddle_models.take_if(|_| tesseract);
     let read = move |call: Call, cancel: &Cancel| {
         look(&call, cancel, |view| read_text(view, request.region, &parameters, cancel))

@@ -6,43 +6,35 @@ use axum::Json;
 use axum::extract::State;
 use serde::Serialize;
 use tenfoot_capture::VideoStatus;
-use tenfoot_core::{Cancel, Error, Event, Result};
+use tenfoot_core::Event;
 use tenfoot_demo_box::{DemoCommand, DemoState};
 use utoipa::ToSchema;
 
 use super::Rig;
-use super::call::{Body, Call, DevicePath, Failure, Options, Reply};
-use crate::Health;
+use super::call::{Body, Call, DevicePath, Failure, Options, Reply, blocking};
 use crate::wire::{DeviceInfo, EventsRequest};
+use crate::{Health, Service};
 
 #[derive(Serialize, ToSchema)]
 pub struct DaemonHealth {
-    /// False while any device's capture has failed. A box with no signal is no fault of the rig.
+    /// False while any device's capture has failed, or any is out of service.
     ok: bool,
     version: &'static str,
     devices: Vec<Health>,
 }
 
-/// A lent device may be another daemon's, and asking that blocks.
-async fn all(rig: Arc<Rig>) -> Result<Vec<Health>> {
-    let ask = move || {
-        rig.devices.values().map(|served| served.source.handle(None).0.health(&Cancel::never())).collect()
-    };
-    tokio::task::spawn_blocking(ask).await.map_err(Error::internal)?
-}
-
 /// The health of the whole rig
 #[utoipa::path(get, path = "/health", responses((status = 200, description = "Success", body = DaemonHealth)))]
 pub async fn health(State(rig): State<Arc<Rig>>) -> Reply<Json<DaemonHealth>> {
-    let devices = all(rig).await?;
-    let ok = devices.iter().all(|device| device.video.status != VideoStatus::Failed);
+    let devices = blocking(move |cancel| rig.health(cancel)).await?;
+    let ok = devices.iter().all(|device| device.video.status != VideoStatus::Failed && device.service != Service::Out);
     Ok(Json(DaemonHealth { ok, version: env!("CARGO_PKG_VERSION"), devices }))
 }
 
 /// List the devices
 #[utoipa::path(get, path = "/devices", responses((status = 200, description = "Success", body = Vec<Health>)))]
 pub async fn devices(State(rig): State<Arc<Rig>>) -> Reply<Json<Vec<Health>>> {
-    Ok(Json(all(rig).await?))
+    Ok(Json(blocking(move |cancel| rig.health(cancel)).await?))
 }
 
 /// The health of one device

@@ -33,6 +33,11 @@ fn test_case(record: &Record, evidence: Option<&Path>) -> TestCase {
     case.set_time(Duration::try_from_secs_f64(record.duration_secs).unwrap_or_default());
     case.add_properties(record.devices.iter().map(|device| ("device", device.as_str())));
     case.add_properties(record.tags.iter().map(|(name, value)| (format!("tag.{name}"), value.clone())));
+    case.add_properties(record.rig.iter().map(|rig| ("rig", rig.as_str())));
+    case.add_properties(record.problems.iter().map(|problem| ("problem", problem.as_str())));
+    for (name, values) in &record.measurements {
+        case.add_properties(values.iter().map(|value| (format!("measurement.{name}"), value.to_string())));
+    }
     if let Some(folder) = evidence {
         case.add_property(("evidence", folder.to_string_lossy().as_ref()));
     }
@@ -45,7 +50,7 @@ pub fn csv(rows: &[Row]) -> Result<Vec<u8>> {
         format!("{}{text}", if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" })
     };
     let mut writer = csv::Writer::from_writer(Vec::new());
-    let header = ["start_time", "test", "outcome", "fault", "duration_secs", "devices", "tags", "message"];
+    let header = ["start_time", "test", "outcome", "fault", "duration_secs", "devices", "rig", "tags", "message"];
     writer.write_record(header).map_err(Error::internal)?;
     for Row { record, .. } in rows {
         let time = jiff::Timestamp::from_second(record.start_time as i64).map_err(Error::internal)?;
@@ -57,6 +62,7 @@ pub fn csv(rows: &[Row]) -> Result<Vec<u8>> {
             word(&record.fault),
             format!("{:.3}", record.duration_secs),
             record.devices.join(" "),
+            record.rig.clone().unwrap_or_default(),
             tags.join(" "),
             record.message.clone().unwrap_or_default(),
         ];

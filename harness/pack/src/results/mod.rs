@@ -1,6 +1,7 @@
 //! The evidence of one run: a folder for each test, a row in the store, and reports. See `docs/results.md`.
 
 pub mod export;
+mod measurements;
 mod misses;
 mod queries;
 mod record;
@@ -17,8 +18,8 @@ use tenfoot_core::{Error, Result, replace_file};
 use tenfoot_device::config::Retention;
 
 pub use queries::{Build, Cause, Choices, Filter, Row};
-use record::word;
-pub use record::{Miss, Outcome, Record};
+pub use measurements::Distribution;
+pub use record::{Fault, Miss, Outcome, Record, word};
 pub use store::Store;
 
 const LONGEST_NAME: usize = 100;
@@ -32,13 +33,30 @@ pub struct Results {
     store: Option<Store>,
     /// The store's ids of the tests that are running.
     ids: HashMap<PathBuf, i64>,
+    /// How many folders each name has had, since a soak repeats it thousands of times.
+    copies: HashMap<String, u64>,
+    junit: Option<PathBuf>,
 }
 
 impl Results {
     /// Without a `folder`, evidence goes to a dated one under `results` in `pack`.
     pub fn new(folder: Option<PathBuf>, pack: &Path) -> Self {
         let root = folder.clone().unwrap_or(pack.join("results"));
-        Self { root, folder, began: clock::now(), records: Vec::new(), store: None, ids: HashMap::new() }
+        let (records, ids, copies) = Default::default();
+        Self { root, folder, began: clock::now(), records, store: None, ids, copies, junit: None }
+    }
+
+    /// Puts the run in this folder of its root, which other processes may be using too.
+    pub fn in_run(self, name: &str) -> Self {
+        Self { folder: Some(self.root.join(name)), ..self }
+    }
+
+    pub fn with_junit(self, junit: Option<PathBuf>) -> Self {
+        Self { junit, ..self }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     /// `None` until there is evidence to keep.
@@ -52,10 +70,11 @@ impl Results {
             Some(folder) => folder,
             unset => {
                 let now = jiff::ZonedDateTime::now().strftime("%Y-%m-%d_%H.%M.%S").to_string();
-                unset.insert(new_folder(&self.root, &now)?)
+                unset.insert(new_folder(&self.root, &now, &mut 0)?)
             }
         };
-        let folder = new_folder(run, &folder_name(&record.test))?;
+        let name = folder_name(&record.test);
+        let folder = new_folder(run, &name, self.copies.entry(name.clone()).or_default())?;
         // This stands if the test is killed. If it cannot be written, `finish` will say so.
         let _ = self.keep(record, &folder);
         Ok(folder)
@@ -103,8 +122,20 @@ impl Results {
         }
     }
 
-    pub fn write_junit(&self, path: &Path) -> Result<()> {
-        replace_file(path, export::junit(&self.records)?)
+    /// If a file was named for it.
+    pub fn write_junit(&self) -> Result<()> {
+        self.junit.iter().try_for_each(|path| replace_file(path, export::junit(&self.records)?))
+    }
+
+    /// Ends the run in the middle of a test, which is an error for this reason.
+    pub fn abandon(&mut self, why: &str) -> Result<()> {
+        for folder in self.ids.keys().cloned().collect::<Vec<_>>() {
+            let begun = Record::load(&folder)?;
+            let (duration_secs, message) = (clock::now() - begun.start_time, Some(why.into()));
+            let record = Record { outcome: Outcome::Error, fault: Some(Fault::Test), duration_secs, message, ..begun };
+            self.finish(record, Some(folder))?;
+        }
+        self.write_junit().and(self.conclude(None).map(drop))
     }
 }
 
@@ -121,15 +152,14 @@ fn folder_name(test: &str) -> String {
     if parts.is_empty() { "test".into() } else { parts.join(".") }
 }
 
-fn new_folder(parent: &Path, name: &str) -> Result<PathBuf> {
+fn new_folder(parent: &Path, name: &str, copy: &mut u64) -> Result<PathBuf> {
     fs::create_dir_all(parent).map_err(|cause| Error::file(parent, cause))?;
-    let (mut folder, mut copy) = (parent.join(name), 1);
     loop {
+        *copy += 1;
+        let folder = parent.join(if *copy == 1 { name.into() } else { format!("{name}.{copy}") });
         match fs::create_dir(&folder) {
-            Ok(()) => return Ok(folder),
-            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => copy += 1,
-            Err(cause) => return Err(Error::file(&folder, cause)),
+            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {}
+            made => return made.map(|()| folder.clone()).map_err(|cause| Error::file(&folder, cause)),
         }
-        folder = parent.join(format!("{name}.{copy}"));
     }
 }

@@ -11,7 +11,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::{Outcome, Record, Store, word};
 
 const MOST_CAUSES: usize = 100;
-const MOST_BUILDS: usize = 30;
+pub(super) const MOST_BUILDS: usize = 30;
 const MOST_TAGS: usize = 500;
 
 #[derive(Debug, Default, Deserialize, IntoParams)]
@@ -84,7 +84,7 @@ impl Filter {
 
 impl Store {
     /// `{}` in the query stands for the filter's condition.
-    fn select<T>(
+    pub(super) fn select<T>(
         &self,
         query: &str,
         filter: &Filter,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tenfoot_core::{Error, Match, Region, Result, read_long_text_file, replace_file};
+use tenfoot_core::{Error, Match, Region, Result, clock, read_long_text_file, replace_file};
 use utoipa::ToSchema;
 
 pub const FILE: &str = "result.json";
@@ -43,6 +43,8 @@ pub struct Record {
     pub start_time: f64,
     pub duration_secs: f64,
     pub devices: Vec<String>,
+    /// The one that it ran on, in a lab.
+    pub rig: Option<String>,
     pub tags: BTreeMap<String, String>,
     /// The exception and its message, or why it was skipped.
     pub message: Option<String>,
@@ -51,7 +53,10 @@ pub struct Record {
     /// The images that a failed test had last looked for in vain.
     #[serde(default)]
     pub misses: Vec<Miss>,
-    /// Why some of the evidence is missing.
+    /// The figures that it stored under each name, in order.
+    #[serde(default)]
+    pub measurements: BTreeMap<String, Vec<f64>>,
+    /// What went wrong around it: evidence that is missing, or an attempt that was lost with its rig.
     #[serde(default)]
     pub problems: Vec<String>,
 }
@@ -77,6 +82,29 @@ struct Stored<R> {
 }
 
 impl Record {
+    /// For a test that has not run, or not to its end.
+    pub fn new(test: &str, outcome: Outcome, message: impl ToString) -> Self {
+        Self {
+            test: test.into(),
+            outcome,
+            fault: None,
+            start_time: clock::now(),
+            duration_secs: 0.0,
+            devices: Vec::new(),
+            rig: None,
+            tags: BTreeMap::new(),
+            message: Some(message.to_string()),
+            details: None,
+            misses: Vec::new(),
+            measurements: BTreeMap::new(),
+            problems: Vec::new(),
+        }
+    }
+
+    pub fn broken(test: &str, fault: Fault, message: impl ToString) -> Self {
+        Self { fault: Some(fault), ..Self::new(test, Outcome::Error, message) }
+    }
+
     pub fn save(&self, folder: &Path) -> Result<()> {
         let stored = Stored { format: FORMAT.into(), version: VERSION, record: self };
         replace_file(

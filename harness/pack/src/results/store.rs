@@ -61,12 +61,13 @@ impl Store {
 
     /// Adds a result, or replaces the one of this id. Returns its id.
     pub fn put(&self, id: Option<i64>, record: &Record, evidence: &Path) -> Result<i64> {
-        let brief =
-            serde_json::to_string(&Record { details: None, ..record.clone() }).map_err(Error::internal)?;
+        let brief = Record { details: None, measurements: Default::default(), ..record.clone() };
+        let brief = serde_json::to_string(&brief).map_err(Error::internal)?;
         let (folder, build) =
             (evidence.strip_prefix(&self.root).ok().and_then(Path::to_str), record.tags.get("build"));
         let tags = record.tags.iter().map(|(name, value)| format!("{name}={value}"));
         let tags = tags.chain(record.devices.iter().map(|device| format!("device={device}")));
+        let tags = tags.chain(record.rig.iter().map(|rig| format!("rig={rig}")));
         self.attempt(|connection| {
             let transaction = connection.unchecked_transaction()?;
             transaction.execute(
@@ -87,6 +88,10 @@ impl Store {
             let id = transaction.last_insert_rowid();
             for tag in tags {
                 transaction.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", params![tag, id])?;
+            }
+            for (name, values) in &record.measurements {
+                let mut insert = transaction.prepare("INSERT INTO measurements VALUES (?, ?, ?)")?;
+                values.iter().try_for_each(|value| insert.execute(params![id, name, value]).map(drop))?;
             }
             transaction.commit().map(|()| id)
         })
