@@ -54,6 +54,7 @@ test-full: test ## Run the slow tests as well
 	scripts/install-packages scripts/packages/test-full.txt
 	scripts/unpack-kernel target/kernel
 	scripts/install-llama target/llama
+	scripts/install-python target/schemathesis scripts/packages/python-fuzz.txt
 	$(BIN)/pytest -m slow
 
 bench: peers ## Measure speed and accuracy

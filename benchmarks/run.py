@@ -19,6 +19,7 @@ import accuracy
 import cases
 import evidence
 import exploring
+import labs
 import oracle
 import rig
 
@@ -183,8 +184,12 @@ def measure_speed(parts, folders, seed, options):
                 print(f"| {name} | {figure} |", flush=True)
 
 
+#: These need no screenshots.
+OWN = [exploring, evidence, labs]
+
+
 def main():
-    parts = ["match", "motion", "ocr", *rig.PARTS, *exploring.PARTS, *evidence.PARTS, *accuracy.PARTS]
+    parts = ["match", "motion", "ocr", *rig.PARTS, *(part for module in OWN for part in module.PARTS), *accuracy.PARTS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "folders", nargs="*", type=Path, help="more screenshots, besides Kodi's and the demo box's"
@@ -210,13 +215,11 @@ def main():
 
     (WORK / "cases").mkdir(parents=True, exist_ok=True)
     given = [folder.absolute() for folder in options.folders]
-    if speed_parts := [
-        part for part in options.only if part not in [*exploring.PARTS, *evidence.PARTS, *accuracy.PARTS]
-    ]:
+    if speed_parts := [part for part in options.only if not any(part in module.PARTS for module in [*OWN, accuracy])]:
         measure_speed(
             speed_parts, [own_screens(), *given], 1 if options.seed is None else options.seed, options
         )
-    for module in [exploring, evidence]:
+    for module in OWN:
         if own_parts := [part for part in options.only if part in module.PARTS]:
             print(f"\n## {module.__name__}\n", flush=True)
             module.run(own_parts)

@@ -13,7 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 
 import interfaces
 import tenfoot
-from helpers import GUIDE_TITLE, HOME_TITLE, TENFOOT, cli, write
+from helpers import GUIDE_TITLE, HOME_TITLE, TENFOOT, Daemon, cli, write
+from peers.lab import Lab
 from peers.processes import eventually, running
 
 SHOTS = os.environ.get("SHOTS")
@@ -303,3 +304,36 @@ def test_no_request_leaves_the_pack_or_the_results(serve, tmp_path_factory):
         daemon.get(f"/results/1/{name}", expect=status)
     assert b",'=cmd.py," in daemon.get("/results.csv")
     assert [path.name for path in outside.iterdir()] == ["a.png"]
+
+
+def test_the_wall_and_the_results_show_a_whole_lab(page):
+    write(
+        "test_zap.py",
+        f"""
+        import tenfoot
+
+        def test_zap():
+            build = int(tenfoot.get_config("result.tags", "build"))
+            for value in range(11):
+                tenfoot.measure({HOSTILE!r}, build + value / 10)
+        """,
+    )
+    with Lab() as lab:
+        lab.join("north", {"lounge": ["roku"], "attic": []})
+        lab.join("south", {"bench": []})
+        process = lab.start(TENFOOT, "serve", "--listen", "127.0.0.1:0", "--lab", lab.rig_file, "--results", "results")
+        daemon = Daemon(process, process.stdout.readline().split()[-1])
+        visit(page, daemon)
+        expect(page.locator(".tile h2")).to_have_text(["attic", "lounge", "bench"])
+        expect(page.locator(".tile canvas").first).to_have_attribute("width", "480")
+        shoot(page, "lab")
+
+        for build in [1, 2]:
+            lab.submit("--devices", "south", "--tag", f"build={build}")
+        eventually(lambda: daemon.get("/results")["counts"] == {"passed": 2})
+        visit(page, daemon, "results")
+        expect(page.get_by_role("row").nth(1)).to_contain_text("south/bench")
+        button(page, "Measurements").click()
+        expect(page.get_by_role("heading", name=HOSTILE)).to_be_visible()
+        expect(page.get_by_role("img", name="2: least 2, median 2.5, 90th 2.9, 95th 2.95")).to_be_visible()
+        shoot(page, "measurements")

@@ -97,7 +97,7 @@ def pytest_testnodedown(node: Any) -> None:
 
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
     """Only now have all the workers finished."""
-    if _RUN_FOLDER in config.stash:
+    if _RUN_FOLDER in config.stash and os.path.isdir(config.stash[_RUN_FOLDER]):
         from tenfoot import _evidence, _native
 
         try:

@@ -1,3 +1,6 @@
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -28,10 +31,12 @@ impl Watchdog {
     #[new]
     fn new(results: Option<Py<Results>>, close: Py<PyAny>) -> Self {
         let shared = Arc::new((Mutex::new(None::<Alarm>), Condvar::new()));
+        // pytest redirects the real one while a test runs.
+        let terminal = std::io::stderr().as_fd().try_clone_to_owned().map(File::from);
         let watched = shared.clone();
         std::thread::spawn(move || {
             let why = until_ignored(&watched.0, &watched.1);
-            eprintln!("\ntenfoot: {why}");
+            let _ = terminal.and_then(|mut terminal| writeln!(terminal, "\ntenfoot: {why}"));
             if let Some(mut results) = results.as_ref().and_then(|results| results.get().0.try_lock_for(LAST_RITES)) {
                 let _ = results.abandon(&why);
             }

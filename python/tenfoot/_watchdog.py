@@ -25,10 +25,9 @@ class Watchdog:
     """`limit_secs` is the command line's. Without it the pack's counts, and without that `usual_secs`."""
 
     def __init__(self, results: _native.Results | None, limit_secs: float | None, usual_secs: float) -> None:
-        self._results = results
         self._given_secs = limit_secs
         self._usual_secs = usual_secs
-        self._timer: _native.Watchdog | None = None
+        self._timer = _native.Watchdog(results, _current.close_all)
         self._limit_secs = self._began = self._deadline = 0.0
 
     def begin(self) -> None:
@@ -50,7 +49,6 @@ class Watchdog:
             self._arm()
 
     def _arm(self) -> None:
-        self._timer = self._timer or _native.Watchdog(self._results, _current.close_all)
         why = f"{self._complaint()}, and it would not stop, so Python was ended"
         self._timer.set(max(0, self._deadline - time.monotonic()), min(max(self._limit_secs, 5), 30), why)
 
@@ -77,8 +75,7 @@ class Watchdog:
     def rest(self) -> None:
         global _watching
         _watching = None
-        if self._timer:
-            self._timer.clear()
+        self._timer.clear()
 
     def dismiss(self) -> None:
         """For the rest of this test."""

@@ -2,6 +2,7 @@
 
 import { action, choice, empty, get, link, table, url } from "./api.js";
 import { count, date, duration, h, places, tags, verdict } from "./dom.js";
+import { measurements } from "./measurements.js";
 
 const PAGE = 100;
 const MOST_TESTS = 500;
@@ -75,7 +76,12 @@ async function history(filter) {
   ];
 }
 
-const VIEWS = { list: ["All", list], causes: ["Failures by cause", causes], history: ["Tests over builds", history] };
+const VIEWS = {
+  list: ["All", list],
+  causes: ["Failures by cause", causes],
+  history: ["Tests over builds", history],
+  measurements: ["Measurements", measurements],
+};
 
 export async function resultsPage({ view, ...filter }) {
   view = Object.hasOwn(VIEWS, view) ? view : "list";

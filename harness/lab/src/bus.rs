@@ -312,15 +312,21 @@ async fn furnish(jetstream: &Context) -> Result<kv::Store> {
         allow_direct: true,
         ..Default::default()
     };
-    for config in [work, reports] {
+    // `create_key_value` would make the same, but first asks what nats-server 2.9 cannot answer.
+    let live = stream::Config {
+        name: format!("KV_{LIVE}"),
+        subjects: vec![format!("$KV.{LIVE}.>")],
+        max_messages_per_subject: 1,
+        max_age: LIFETIME,
+        discard: DiscardPolicy::New,
+        allow_rollup: true,
+        deny_delete: true,
+        allow_direct: true,
+        ..Default::default()
+    };
+    for config in [work, reports, live] {
         jetstream.get_or_create_stream(config).await.map_err(|cause| failed(&cause))?;
     }
     crate::objects::furnish(jetstream).await.map_err(|cause| failed(&cause))?;
-    match jetstream.get_key_value(LIVE).await {
-        Ok(live) => Ok(live),
-        Err(_) => {
-            let config = kv::Config { bucket: LIVE.into(), max_age: LIFETIME, ..Default::default() };
-            jetstream.create_key_value(config).await.map_err(|cause| failed(&cause))
-        }
-    }
+    jetstream.get_key_value(LIVE).await.map_err(|cause| failed(&cause))
 }

@@ -37,6 +37,8 @@ function explain(event) {
       return { text: `Power ${event.on ? "on" : "off"}`, isKey: true };
     case "note":
       return { text, isKey: true };
+    case "measurement":
+      return { text: `Measured ${event.name}: ${Number(event.value.toPrecision(4))}` };
     case "concealed":
       return { text: "A secret was entered" };
     case "frames_lost":

@@ -24,6 +24,13 @@ function missCard({ number, image, nearest, likeness }) {
   );
 }
 
+function measured([name, values]) {
+  const sorted = values.toSorted((one, other) => one - other);
+  const figure = (value) => value.toLocaleString([], { maximumSignificantDigits: 4 });
+  const words = values.length > 1 ? `${figure(sorted[0])} to ${figure(sorted.at(-1))}, in ${count(values.length, "value")}` : figure(values[0]);
+  return h("span.badge", null, `${name}: ${words}`);
+}
+
 const { record, trace, screenshots, files, up } = JSON.parse(document.getElementById("data").textContent);
 const facts = [date(record.start_time), record.outcome !== "unfinished" && duration(record.duration_secs), places(record)];
 document.title = `${record.test} · Tenfoot`;
@@ -34,6 +41,7 @@ document.body.append(
     null,
     h(".row", null, verdict(record), h("h1", null, record.test)),
     h(".row.faint", null, facts.filter(Boolean).join(" · "), tags(record)),
+    h(".row", null, Object.entries(record.measurements).map(measured)),
     record.message && h(`pre.notice.${record.outcome}`, null, record.message),
     record.problems.map((problem) => h("p.notice.warn", null, problem)),
     player(record, parseTrace(trace)),

@@ -10,7 +10,7 @@ use tenfoot_lab::{Access, Lab, Role};
 use crate::Python;
 use crate::agents::RuleOptions;
 use crate::daemons::{DaemonOptions, hang_ups, reload_on};
-use crate::output::{note, say};
+use crate::output::say;
 
 /// Keep the rig's devices open, and serve them over HTTP.
 #[derive(Args)]
@@ -42,7 +42,7 @@ impl Serve {
         let (address, mut served) = (daemon.address.unwrap_or(self.listen), daemon.device_names());
         served.extend(lab.iter().map(|_| "the lab".into()));
         say(format!("Serving {} at http://{address}/api/v1", served.join(", ")));
-        note(format!("The web pages are at http://{address}/"));
+        tracing::info!("the web pages are at http://{address}/");
         std::thread::scope(|scope| {
             scope.spawn(|| lab.iter().for_each(|lab| tenfoot_lab::mirror(lab, &daemon.results, retention, cancel)));
             reload_on(&hang_ups, &daemon, cancel);

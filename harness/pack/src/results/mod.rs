@@ -76,7 +76,7 @@ impl Results {
         let name = folder_name(&record.test);
         let folder = new_folder(run, &name, self.copies.entry(name.clone()).or_default())?;
         // This stands if the test is killed. If it cannot be written, `finish` will say so.
-        let _ = self.keep(record, &folder);
+        let _ = self.keep(&Record { outcome: Outcome::Unfinished, ..record.clone() }, &folder);
         Ok(folder)
     }
 

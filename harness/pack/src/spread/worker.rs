@@ -124,7 +124,9 @@ impl Worker {
     pub fn output(&self) -> String {
         let (length, mut end) = (self.output.metadata().map_or(0, |about| about.len()), vec![0; MOST_OUTPUT as usize]);
         let read = self.output.read_at(&mut end, length.saturating_sub(MOST_OUTPUT)).unwrap_or(0);
-        String::from_utf8_lossy(&end[..read]).trim().into()
+        let is_pytests = |line: &&str| line.contains("/_pytest/") || line.contains("/pluggy/");
+        let text = String::from_utf8_lossy(&end[..read]);
+        text.trim().lines().filter(|line| !is_pytests(line)).collect::<Vec<_>>().join("\n")
     }
 
     pub fn dismiss(&self) {

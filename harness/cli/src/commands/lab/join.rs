@@ -13,7 +13,7 @@ use tenfoot_lab::{RigStatus, Role, ThisMachine, host_name};
 use super::WhichLab;
 use crate::Python;
 use crate::daemons::{DaemonOptions, hang_ups, reload_on};
-use crate::output::{note, say};
+use crate::output::say;
 
 /// Run the lab's tests on this rig's devices, until it is stopped. It uses the rig's daemon, or else is one.
 #[derive(Args)]
@@ -46,7 +46,7 @@ impl Join {
                 Some(Daemon::start(self.daemon.options(agents, self.listen, true)?)?)
             }
         };
-        daemon.iter().flat_map(|daemon| daemon.address).for_each(|address| note(format!("The web pages are at http://{address}/")));
+        daemon.iter().flat_map(|daemon| daemon.address).for_each(|address| tracing::info!("the web pages are at http://{address}/"));
         let own = daemon.as_ref().map(|daemon| daemon.url.clone());
         let find = move || match &own {
             Some(url) => Pool::at(url),
