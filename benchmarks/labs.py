@@ -46,7 +46,10 @@ def usage(pid):
     ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     kilobytes = Path(f"/proc/{pid}/smaps_rollup").read_text().partition("Pss:")[2].split()[0]
     children = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True).stdout.split()
-    parts = [(sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), int(kilobytes) / 1000), *map(usage, map(int, children))]
+    parts = [
+        (sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), int(kilobytes) / 1000),
+        *map(usage, map(int, children)),
+    ]
     return sum(secs for secs, _ in parts), sum(megabytes for _, megabytes in parts)
 
 

@@ -68,7 +68,9 @@ def cost_of_source(pipeline):
 
 def watch(pipeline, activity, source_share):
     """Runs in a process of its own, so that its time and memory are the device's alone."""
-    device, seen = tenfoot.Device(source_pipeline=pipeline), None
+    sound = "audiotestsrc is-live=true" if activity == "watch_playback" else "none"
+    Path("live.yaml").write_text(json.dumps({"devices": {"card": {"video": pipeline, "audio": sound}}}))
+    device, seen = tenfoot.Device(config="live.yaml"), None
     list(device.frames(0.1))
     time.sleep(1)
     before, start, trace = device.health()["video"]["frames"], time.process_time(), Path("trace.jsonl")
@@ -76,6 +78,10 @@ def watch(pipeline, activity, source_share):
     with contextlib.suppress(tenfoot.UITestFailure):
         if activity == "idle":
             time.sleep(LIVE_SECS)
+        elif activity == "watch_playback":
+            with device.watch_playback() as report:
+                time.sleep(LIVE_SECS)
+            print(report, end=" ")
         elif activity == "detect_motion":
             seen = sum(1 for _ in device.detect_motion(LIVE_SECS))
         elif activity == "wait_for_motion":
@@ -99,8 +105,8 @@ def watch(pipeline, activity, source_share):
 def live(work, screen):
     for kind, activities in {
         "YUY2, still": ["idle", "detect_motion", "wait_for_motion"],
-        "YUY2, moving": ["detect_motion", "wait_for_motion", "wait_for_match"],
-        "MJPEG, moving": ["idle", "wait_for_motion"],
+        "YUY2, moving": ["detect_motion", "wait_for_motion", "wait_for_match", "watch_playback"],
+        "MJPEG, moving": ["idle", "wait_for_motion", "watch_playback"],
     }.items():
         pipeline = clip(work, screen, kind)
         source = cost_of_source(pipeline)

@@ -189,7 +189,14 @@ OWN = [exploring, evidence, labs]
 
 
 def main():
-    parts = ["match", "motion", "ocr", *rig.PARTS, *(part for module in OWN for part in module.PARTS), *accuracy.PARTS]
+    parts = [
+        "match",
+        "motion",
+        "ocr",
+        *rig.PARTS,
+        *(part for module in OWN for part in module.PARTS),
+        *accuracy.PARTS,
+    ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "folders", nargs="*", type=Path, help="more screenshots, besides Kodi's and the demo box's"
@@ -215,7 +222,9 @@ def main():
 
     (WORK / "cases").mkdir(parents=True, exist_ok=True)
     given = [folder.absolute() for folder in options.folders]
-    if speed_parts := [part for part in options.only if not any(part in module.PARTS for module in [*OWN, accuracy])]:
+    if speed_parts := [
+        part for part in options.only if not any(part in module.PARTS for module in [*OWN, accuracy])
+    ]:
         measure_speed(
             speed_parts, [own_screens(), *given], 1 if options.seed is None else options.seed, options
         )

@@ -11,9 +11,9 @@ from helpers import GUIDE_TITLE, HOME_TITLE, cli, run, write
 def test_demo_runs_the_examples_and_says_where_the_results_are():
     output = cli("demo", timeout=300)
     [folder] = Path("results").glob("2*")
-    assert "7 passed" in output
+    assert "8 passed" in output
     assert output.endswith(f"Results: {folder}\nReport: {folder}/report.html\n")
-    assert len(list(folder.glob("*/result.json"))) == 7
+    assert len(list(folder.glob("*/result.json"))) == 8
 
 
 def test_init_writes_a_pack_that_works_and_overwrites_nothing():

@@ -16,7 +16,7 @@ from helpers import ROOT, TENFOOT, cli, run, write
 
 PAGES = {
     name: (ROOT / "docs" / name).read_text()
-    for name in ["api.md", "screens.md", "page-objects.md", "coming-from-stb-tester.md"]
+    for name in ["api.md", "screens.md", "playback.md", "page-objects.md", "coming-from-stb-tester.md"]
 }
 REFERENCE = PAGES["api.md"]
 #: An example that starts with its file's name is a module for the page's other examples.

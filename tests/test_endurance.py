@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, TENFOOT, run, write
+from helpers import ROOT, TENFOOT, write
 from peers.lab import SMALL, results_in, rig_config
 from peers.processes import eventually, running
 
@@ -96,7 +96,9 @@ def test_a_soak_leaves_no_key_stuck_and_nothing_grown(serve):
 def test_schemathesis_gets_no_server_error(serve):
     with open("log", "w") as log:
         environment = {**os.environ, "TENFOOT_LOG_FORMAT": "json"}
-        daemon = serve(f"devices: {{box: {{video: '{SMALL}', interpress_delay_secs: 0}}}}", env=environment, stderr=log)
+        daemon = serve(
+            f"devices: {{box: {{video: '{SMALL}', interpress_delay_secs: 0}}}}", env=environment, stderr=log
+        )
     write("schemathesis.toml", '[parameters]\n"path.name" = "box"\n')
     command = [ROOT / "target/schemathesis/bin/st", "run", f"{daemon.url}/openapi.json", "--seed", 1]
     command += ["--checks", "not_a_server_error", "--max-examples", 60, "--request-timeout", 2]

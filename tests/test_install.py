@@ -15,7 +15,7 @@ AN_HOUR = 3600
 def demo_passes_with(requirement):
     run(sys.executable, "-m", "venv", "fresh")
     run("fresh/bin/pip", "install", requirement, timeout=AN_HOUR)
-    assert "7 passed" in run("fresh/bin/tenfoot", "demo", timeout=300)
+    assert "8 passed" in run("fresh/bin/tenfoot", "demo", timeout=300)
 
 
 def test_the_wheel(tmp_path):

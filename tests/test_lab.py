@@ -75,6 +75,9 @@ def test_a_job_ends_with_one_junit_file_one_report_and_the_right_exit_code(lab):
     assert all(result["tags"] == {"build": "7"} and not result["problems"] for result in results)
     assert all(Path("evidence", result["evidence"], "trace.jsonl").exists() for result in results)
     assert len(junit_cases()) == 8
+    assert "\nScreenshot: screenshot.png\n" in next(
+        result["details"] for result in results if result["details"]
+    )
 
     eventually(lambda: pages.get("/results?build=7")["counts"] == {"failed": 1, "passed": 7})
     assert pages.get("/results/measurements")["zap_time"][0]["p50"] == 2.5
@@ -87,7 +90,9 @@ def wheel(path):
     with zipfile.ZipFile(path, "w") as file:
         file.writestr("greeting.py", "WORD = 'hello'")
         file.writestr("greeting-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: greeting\nVersion: 1\n")
-        file.writestr("greeting-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        file.writestr(
+            "greeting-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+        )
         file.writestr("greeting-1.dist-info/RECORD", "")
 
 
@@ -99,7 +104,14 @@ def test_the_snapshot_has_edits_and_requirements_but_nothing_ignored_or_secret(l
     write("edited.txt", "new")
     os.remove("deleted.txt")
     write(".gitignore", "*.log\n")
-    for name in ["debug.log", "sub/.env.local", "secrets.conf", "venv/pyvenv.cfg", "old/results.db", "sub/naïve name.txt"]:
+    for name in [
+        "debug.log",
+        "sub/.env.local",
+        "secrets.conf",
+        "venv/pyvenv.cfg",
+        "old/results.db",
+        "sub/naïve name.txt",
+    ]:
         write(name, "x")
     write("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\n")
     write("copy.yaml", lab.rig_file.read_text())
@@ -139,7 +151,9 @@ def test_what_cannot_run_is_refused_with_its_cause(lab, monkeypatch):
     assert "leads outside the pack" in lab.submit(expect=2)
     os.remove("outside")
     write("notes.txt", "The password is correct-horse.")
-    assert "the secret password is in it" in lab.submit(expect=2, env={**os.environ, "TENFOOT_SECRET_PASSWORD": "correct-horse"})
+    assert "the secret password is in it" in lab.submit(
+        expect=2, env={**os.environ, "TENFOOT_SECRET_PASSWORD": "correct-horse"}
+    )
     write("requirements.txt", "./no-such-folder")
     assert "south cannot install the pack" in lab.submit("--devices", "south", expect=2)
 
@@ -164,10 +178,14 @@ def test_a_server_that_lets_anyone_in_is_refused(lab, tmp_path):
     lab.start("/usr/sbin/nats-server", "-a", "127.0.0.1", "-p", "-1", "--ports_file_dir", tmp_path)
     ports = eventually(lambda: "".join(path.read_text() for path in tmp_path.glob("*.ports")))
     url = json.loads(ports)["nats"][0].replace("//", "//user:hush@")
-    assert "lets anyone in" in (printed := cli("lab", "join", "--lab", url, expect=2)) and "hush" not in printed
+    assert (
+        "lets anyone in" in (printed := cli("lab", "join", "--lab", url, expect=2)) and "hush" not in printed
+    )
 
 
-@pytest.mark.parametrize(("name", "kind"), [("../../../../escaped", tarfile.REGTYPE), ("escaped", tarfile.SYMTYPE)])
+@pytest.mark.parametrize(
+    ("name", "kind"), [("../../../../escaped", tarfile.REGTYPE), ("escaped", tarfile.SYMTYPE)]
+)
 def test_a_rig_refuses_an_archive_that_leads_outside(lab, name, kind):
     archive, entry = io.BytesIO(), tarfile.TarInfo(name)
     entry.type, entry.linkname = kind, "/"
@@ -177,11 +195,24 @@ def test_a_rig_refuses_an_archive_that_leads_outside(lab, name, kind):
 
     async def submit():
         tls = ssl.create_default_context(cadata=access["ca"])
-        client = await nats.connect(lab.url, user="submitter", password=access["password"], tls=tls, tls_hostname="tenfoot-lab")
+        client = await nats.connect(
+            lab.url, user="submitter", password=access["password"], tls=tls, tls_hostname="tenfoot-lab"
+        )
         reports, stream = await client.subscribe(f"tenfoot.reports.job.{job}"), client.jetstream()
         await (await stream.object_store("tenfoot-packs")).put(job, archive.getvalue())
-        suite, queues = {"target": ".", "arguments": [], "tags": []}, [{"needs": ["south"], "waiting": 1, "sent": 1}]
-        status = {"id": job, "submitter": "", "suite": suite, "queues": queues, "running": 0, "finished": 0, "failed": 0}
+        suite, queues = (
+            {"target": ".", "arguments": [], "tags": []},
+            [{"needs": ["south"], "waiting": 1, "sent": 1}],
+        )
+        status = {
+            "id": job,
+            "submitter": "",
+            "suite": suite,
+            "queues": queues,
+            "running": 0,
+            "finished": 0,
+            "failed": 0,
+        }
         live = await stream.key_value("tenfoot-live")
         await live.put(f"job.{job}", json.dumps({**status, "is_cancelled": False}).encode())
         report = await reports.next_msg(timeout=20)
@@ -230,7 +261,9 @@ def test_killing_the_submitter_cancels_its_job(lab):
     job = lab.start_job("--devices", "south")
     eventually(lambda: held_keys(lab), 60)
     job.kill()
-    eventually(lambda: not any(device["holder"] for rig in lab.status()["rigs"] for device in rig["devices"]), 60)
+    eventually(
+        lambda: not any(device["holder"] for rig in lab.status()["rigs"] for device in rig["devices"]), 60
+    )
     assert (lab.status()["jobs"], held_keys(lab)) == ([], [])
 
 

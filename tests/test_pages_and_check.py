@@ -131,7 +131,7 @@ def test_check_lists_what_will_not_run():
         "tests/epg.py",
         """
         import stbt_core as stbt, not_installed
-        from stbt import wait_for_mach, audio_chunks
+        from stbt import wait_for_mach, play_audio_file
         LOGO = "images/lgo.png"
         def test_it(unknown):
             stbt.press("KEY_DWON")

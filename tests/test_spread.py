@@ -74,7 +74,9 @@ def test_pytest_xdist_takes_turns_on_the_daemons_devices(kinds, serve):
 
 def test_each_runs_every_test_on_each_kind_and_skips_what_is_for_others(kinds):
     spread("--each", "model", "tests", "-k", "phone or 0")
-    assert {(result["test"].split("::")[1], result["outcome"], *result["devices"]) for result in results_in()} == {
+    assert {
+        (result["test"].split("::")[1], result["outcome"], *result["devices"]) for result in results_in()
+    } == {
         ("test_any[0] (model=ultra)", "passed", "a"),
         ("test_any[0] (model=stick)", "passed", "b"),
         ("test_phone (model=ultra)", "skipped"),
@@ -135,7 +137,9 @@ def test_a_test_that_hangs_or_crashes_costs_only_itself():
 
 def test_a_test_that_will_not_stop_ends_a_plain_run_with_its_results():
     write("tenfoot.yaml", "test_pack: {watchdog_timeout: 1}")
-    write("test_stuck.py", "import itertools\ndef test_first(): pass\ndef test_stuck(): sum(itertools.count())")
+    write(
+        "test_stuck.py", "import itertools\ndef test_first(): pass\ndef test_stuck(): sum(itertools.count())"
+    )
     assert "it would not stop" in spread(expect=2)
     assert outcomes_in() == [("test_first", "passed"), ("test_stuck", "error")]
     assert len(junit_cases()) == 2
@@ -162,8 +166,13 @@ def test_a_soak_stops_at_the_first_failure_if_asked():
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_stopping_a_run_frees_its_devices_and_its_keys(serve, how):
     daemon = serve(ONE)
-    write("test_long.py", "import time, tenfoot\ndef test_it():\n    with tenfoot.pressing('KEY_UP'): time.sleep(99)")
-    with running([TENFOOT, "run", "--devices", "all", "--junit", "junit.xml"], stdout=subprocess.DEVNULL) as process:
+    write(
+        "test_long.py",
+        "import time, tenfoot\ndef test_it():\n    with tenfoot.pressing('KEY_UP'): time.sleep(99)",
+    )
+    with running(
+        [TENFOOT, "run", "--devices", "all", "--junit", "junit.xml"], stdout=subprocess.DEVNULL
+    ) as process:
         eventually(lambda: daemon.get("/devices/box")["held_keys"])
         process.send_signal(how)
         assert process.wait(30) == (130 if how == signal.SIGTERM else -how)
@@ -174,13 +183,23 @@ def test_stopping_a_run_frees_its_devices_and_its_keys(serve, how):
 
 def test_two_runs_share_a_device_test_by_test(serve):
     daemon = serve(ONE)
-    write("test_few.py", "import time, pytest\n@pytest.mark.parametrize('n', range(3))\ndef test_it(n): time.sleep(0.2)")
+    write(
+        "test_few.py",
+        "import time, pytest\n@pytest.mark.parametrize('n', range(3))\ndef test_it(n): time.sleep(0.2)",
+    )
     command = [TENFOOT, "run", "--devices", "all", "test_few.py", "--results"]
-    with tenfoot.Device("box") as first_in, running([*command, "one"]) as one, running([*command, "two"]) as two:
+    with (
+        tenfoot.Device("box") as first_in,
+        running([*command, "one"]) as one,
+        running([*command, "two"]) as two,
+    ):
         eventually(lambda: len(daemon.get("/devices/box")["waiting"]) == 2)
         first_in.close()
         assert (one.wait(60), two.wait(60)) == (0, 0)
-    turns = [name for _, name in sorted((r["start_time"], name) for name in ["one", "two"] for r in results_in(name))]
+    turns = [
+        name
+        for _, name in sorted((r["start_time"], name) for name in ["one", "two"] for r in results_in(name))
+    ]
     assert turns in (["one", "two"] * 3, ["two", "one"] * 3)
 
 
@@ -213,7 +232,9 @@ def test_a_booking_is_granted_exactly_when_some_choice_of_devices_serves_it(serv
         needs = [chance.sample("xyz", chance.choice([0, 1, 1, 2])) for _ in range(chance.randint(1, 4))]
 
         def serves(names, needs=needs):
-            return len(set(names)) == len(needs) and all(set(n) <= set(tags[d]) for n, d in zip(needs, names, strict=True))
+            return len(set(names)) == len(needs) and all(
+                set(n) <= set(tags[d]) for n, d in zip(needs, names, strict=True)
+            )
 
         with book(daemon, "test", *map(",".join, needs)) as answer:
             assert (answer.status == 200) == any(map(serves, itertools.permutations(tags, len(needs))))

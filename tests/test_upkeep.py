@@ -39,7 +39,10 @@ def test_a_free_device_that_stays_unwell_is_power_cycled_or_else_taken_out_but_n
         eventually(lambda: health("unplugged")["service"] == "out", 60)
         assert (leased.health()["counts"]["power_cycles"], leased.health()["service"]) == (0, "unwell")
     assert health("unplugged")["problem"] == "it sends no signal, even after a power cycle"
-    assert eventually(lambda: health("asleep")["service"] == "ready") and health("asleep")["counts"]["power_cycles"] == 1
+    assert (
+        eventually(lambda: health("asleep")["service"] == "ready")
+        and health("asleep")["counts"]["power_cycles"] == 1
+    )
     assert (health("off")["service"], daemon.get("/devices/off/power")["on"]) == ("out", False)
     assert not daemon.get("/health")["ok"]
     assert metrics(daemon)["tenfoot_device_in_service", "unplugged"] == 0
@@ -93,7 +96,11 @@ def test_a_reload_disturbs_neither_other_devices_nor_one_in_use(serve):
 
 def test_sigterm_releases_keys_and_the_log_can_be_json(serve):
     environment = {**os.environ, "TENFOOT_LOG_FORMAT": "json"}
-    daemon = serve(f"devices: {{box: {{video: '{SMALL}', remote: 'file:keys.txt'}}}}", env=environment, stderr=subprocess.PIPE)
+    daemon = serve(
+        f"devices: {{box: {{video: '{SMALL}', remote: 'file:keys.txt'}}}}",
+        env=environment,
+        stderr=subprocess.PIPE,
+    )
     with daemon.open("POST", "/devices/box/lease", {"holder": 'a "quoted" name'}) as lease:
         token = json.loads(lease.readline())["token"]
         daemon.post("/devices/box/keydown", {"key": "KEY_UP"}, headers={"Tenfoot-Lease": token})
@@ -103,14 +110,20 @@ def test_sigterm_releases_keys_and_the_log_can_be_json(serve):
     with open("keys.txt") as keys:
         assert len(keys.read().splitlines()) == 2
     log = [json.loads(line) for line in daemon.process.stderr]
-    assert {"message": "leased", "device": "box", "holder": 'a "quoted" name'}.items() <= next(line for line in log if "holder" in line).items()
+    assert {"message": "leased", "device": "box", "holder": 'a "quoted" name'}.items() <= next(
+        line for line in log if "holder" in line
+    ).items()
     assert log[-1]["message"] == "stopped"
 
 
 def test_every_route_refuses_a_request_without_the_token(serve):
     daemon = serve(env={**os.environ, "TENFOOT_TOKEN": "open-sesame"})
     document = daemon.get("/openapi.json", headers={"Authorization": "Bearer open-sesame"})
-    routes = [(method.upper(), re.sub(r"\{\w+}", "box", path)) for path, methods in document["paths"].items() for method in methods]
+    routes = [
+        (method.upper(), re.sub(r"\{\w+}", "box", path))
+        for path, methods in document["paths"].items()
+        for method in methods
+    ]
     assert len(routes) > 40
     for method, path in [*routes, ("GET", "/api/v1/../../metrics"), ("POST", "/api/v1/../../mcp")]:
         for headers in [{}, {"Authorization": "Bearer open"}]:

@@ -321,7 +321,9 @@ def test_the_wall_and_the_results_show_a_whole_lab(page):
     with Lab() as lab:
         lab.join("north", {"lounge": ["roku"], "attic": []})
         lab.join("south", {"bench": []})
-        process = lab.start(TENFOOT, "serve", "--listen", "127.0.0.1:0", "--lab", lab.rig_file, "--results", "results")
+        process = lab.start(
+            TENFOOT, "serve", "--listen", "127.0.0.1:0", "--lab", lab.rig_file, "--results", "results"
+        )
         daemon = Daemon(process, process.stdout.readline().split()[-1])
         visit(page, daemon)
         expect(page.locator(".tile h2")).to_have_text(["attic", "lounge", "bench"])

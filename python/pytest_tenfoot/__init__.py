@@ -29,7 +29,9 @@ early_selection: dict[str, str] = {}
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("tenfoot")
     group.addoption("--tenfoot-device", metavar="NAME", help=_DEVICE_HELP)
-    group.addoption("--tenfoot-devices", metavar="TAGS", help="take turns on the daemon's devices that have these")
+    group.addoption(
+        "--tenfoot-devices", metavar="TAGS", help="take turns on the daemon's devices that have these"
+    )
     group.addoption("--tenfoot-config", metavar="FILE", help="in place of the nearest tenfoot.yaml")
     group.addoption(
         "--tenfoot-tag", metavar="NAME=VALUE", action="append", default=[], help="kept with the results"
@@ -70,7 +72,10 @@ def _start_if_used(config: pytest.Config, wanted: bool = False) -> None:
 
 def pytest_sessionstart(session: pytest.Session) -> None:
     options = session.config.option
-    _start_if_used(session.config, wanted=bool(options.tenfoot_device or options.tenfoot_devices or options.tenfoot_config))
+    _start_if_used(
+        session.config,
+        wanted=bool(options.tenfoot_device or options.tenfoot_devices or options.tenfoot_config),
+    )
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
@@ -101,7 +106,9 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
         from tenfoot import _evidence, _native
 
         try:
-            terminalreporter.write_line(f"Report: {_evidence.shown(_native.write_report(config.stash[_RUN_FOLDER]))}")
+            terminalreporter.write_line(
+                f"Report: {_evidence.shown(_native.write_report(config.stash[_RUN_FOLDER]))}"
+            )
         except Exception as error:
             terminalreporter.write_line(f"tenfoot: the report could not be written: {error}")
 

@@ -4,7 +4,7 @@ use numpy::PyArray3;
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 use tenfoot_core::{Cancel, Error, Frame, KeyAction, Picture, Region, Result, seconds};
-use tenfoot_device::waits::{Condition, MotionRule, Outcome, Wait};
+use tenfoot_device::waits::{Condition, ContentRule, MotionRule, Outcome, Wait};
 use tenfoot_device::{DemoCommand, Destination, FrameQuery, KeyRequest, Pick, Selection, VIDEO_PATIENCE};
 use tenfoot_vision::matching::MatchParameters;
 use tenfoot_vision::{pixels, with_channels};
@@ -193,6 +193,22 @@ impl Session {
         let until =
             Condition::Motion { rule: rule.0, mask: comparer.mask.clone(), differ: comparer.differ.clone() };
         self.wait(py, Wait { until, timeout_secs, first_frame: Some(first_frame.0.clone()) })
+    }
+
+    fn wait_for_content(
+        &self,
+        py: Python,
+        comparer: &Comparer,
+        has_a_mask: bool,
+        rule: Data<ContentRule>,
+        timeout_secs: f64,
+    ) -> PyResult<Waited> {
+        let until = Condition::Content {
+            rule: rule.0,
+            mask: has_a_mask.then(|| comparer.mask.clone()),
+            differ: comparer.differ.clone(),
+        };
+        self.wait(py, Wait { until, timeout_secs, first_frame: None })
     }
 
     fn record(&self, py: Python, destination: Data<Destination>) -> PyResult<Recording> {

@@ -7,6 +7,7 @@ mod config;
 mod device;
 mod drivers;
 mod navigate;
+mod playback;
 mod pool;
 mod results;
 mod screens;
@@ -56,11 +57,11 @@ mod _native {
     #[pymodule_export]
     use super::navigate::{Routes, next_in_menu};
     #[pymodule_export]
-    use super::results::{Results, image_for_firmware, save_miss, write_report};
+    use super::playback::{Cues, Listener, Watch, await_sound, next_sound};
     #[pymodule_export]
     use super::pool::{Pool, tags_fit};
     #[pymodule_export]
-    use super::watchdog::Watchdog;
+    use super::results::{Results, image_for_firmware, save_miss, write_report};
     #[pymodule_export]
     use super::screens::Mind;
     #[pymodule_export]
@@ -75,6 +76,8 @@ mod _native {
     };
     #[pymodule_export]
     use super::waits::{Appearance, Settling, Stirring, motion_rule};
+    #[pymodule_export]
+    use super::watchdog::Watchdog;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

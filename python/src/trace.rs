@@ -33,8 +33,11 @@ pub fn trace_record(
     what: Data<Happening>,
     device: Option<&str>,
     source: Option<String>,
+    time: Option<f64>,
 ) -> PyResult<()> {
-    TRACE.record(Event { source, ..Event::now(device, what.0) }).or_raise(py)
+    TRACE
+        .record(Event { source, time: time.unwrap_or_else(clock::now), ..Event::now(device, what.0) })
+        .or_raise(py)
 }
 
 #[pyfunction]

@@ -37,7 +37,9 @@ impl Watchdog {
         std::thread::spawn(move || {
             let why = until_ignored(&watched.0, &watched.1);
             let _ = terminal.and_then(|mut terminal| writeln!(terminal, "\ntenfoot: {why}"));
-            if let Some(mut results) = results.as_ref().and_then(|results| results.get().0.try_lock_for(LAST_RITES)) {
+            if let Some(mut results) =
+                results.as_ref().and_then(|results| results.get().0.try_lock_for(LAST_RITES))
+            {
                 let _ = results.abandon(&why);
             }
             let (done, closed) = std::sync::mpsc::channel();
@@ -49,7 +51,8 @@ impl Watchdog {
     }
 
     fn set(&self, py: Python, secs: f64, grace_secs: f64, why: String) -> PyResult<()> {
-        let (left, grace) = (seconds("secs", secs).or_raise(py)?, seconds("grace_secs", grace_secs).or_raise(py)?);
+        let (left, grace) =
+            (seconds("secs", secs).or_raise(py)?, seconds("grace_secs", grace_secs).or_raise(py)?);
         *self.0.0.lock() = Some(Alarm { at: Instant::now() + left, grace: Some(grace), why });
         self.0.1.notify_one();
         Ok(())

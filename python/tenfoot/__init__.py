@@ -10,19 +10,31 @@ PYTEST_DONT_REWRITE, since `tenfoot run` has imported this before it starts pyte
 
 import typing as _typing
 
-from . import _images, _native, android
+from . import _images, _native, android, audio
 from ._agent import AgentFailed, AgentGaveUp, AgentResult, agent
 from ._apps import AppleTV, Roku, launch_app, list_apps
+from ._audio import (
+    AudioChunk,
+    RmsVolumeResult,
+    VolumeChangeDirection,
+    VolumeChangeTimeout,
+    audio_chunks,
+    get_rms_volume,
+    wait_for_volume_change,
+)
 from ._color import Color
 from ._config import get_config
+from ._content import wait_for_content_start
 from ._demo import DemoBox, DemoState
 from ._device import Device, default_device
 from ._diff import BGRDiff, Differ, GrayscaleDiff, MotionResult
 from ._errors import (
+    CaptureGap,
     ConfigurationError,
     DaemonError,
     DeviceBusy,
     NavigationFailed,
+    NoAudio,
     NoVideo,
     PowerError,
     RemoteError,
@@ -74,6 +86,7 @@ from ._notes import PreconditionError, as_precondition, debug, draw_text
 from ._ocr import OcrEngine, OcrMode, TextMatchResult, match_text, ocr
 from ._ocr_text import apply_ocr_corrections, ocr_eq, set_global_ocr_corrections
 from ._pages import detect_pages
+from ._playback import PlaybackFault, PlaybackReport, Spell, watch_playback
 from ._power import PDU, pdu
 from ._regions import (
     FindSelectionFromBackgroundResult,
@@ -84,6 +97,7 @@ from ._regions import (
 )
 from ._screen import Dialog, Focus, Group, Item, Screen
 from ._secrets import concealed
+from ._sync import AVSyncResult, BadSyncPattern, measure_av_sync
 from ._transition import Transition, TransitionStatus, press_and_wait, wait_for_transition_to_end
 from ._video import frames, get_frame
 from ._wait_until import wait_until
@@ -102,11 +116,15 @@ TEST_PACK_ROOT: str | None = None
 __all__ = [
     "PDU",
     "TEST_PACK_ROOT",
+    "AVSyncResult",
     "AgentFailed",
     "AgentGaveUp",
     "AgentResult",
     "AppleTV",
+    "AudioChunk",
     "BGRDiff",
+    "BadSyncPattern",
+    "CaptureGap",
     "Color",
     "ConfigurationError",
     "ConfirmMethod",
@@ -141,17 +159,22 @@ __all__ = [
     "MultiPress",
     "NavigationFailed",
     "NavigationState",
+    "NoAudio",
     "NoVideo",
     "OcrEngine",
     "OcrMode",
+    "PlaybackFault",
+    "PlaybackReport",
     "Position",
     "PowerError",
     "PreconditionError",
     "Region",
     "RemoteError",
+    "RmsVolumeResult",
     "Roku",
     "Screen",
     "Size",
+    "Spell",
     "TextMatchResult",
     "Transition",
     "TransitionStatus",
@@ -159,11 +182,15 @@ __all__ = [
     "UITestFailure",
     "UnknownApp",
     "UnknownKey",
+    "VolumeChangeDirection",
+    "VolumeChangeTimeout",
     "WatchdogTimeout",
     "agent",
     "android",
     "apply_ocr_corrections",
     "as_precondition",
+    "audio",
+    "audio_chunks",
     "click",
     "color_diff",
     "concealed",
@@ -184,6 +211,7 @@ __all__ = [
     "frames",
     "get_config",
     "get_frame",
+    "get_rms_volume",
     "goto",
     "goto_screen",
     "is_screen_black",
@@ -197,6 +225,7 @@ __all__ = [
     "match_all",
     "match_text",
     "measure",
+    "measure_av_sync",
     "navigate_1d",
     "navigate_grid",
     "ocr",
@@ -216,10 +245,13 @@ __all__ = [
     "settle",
     "teach_focus",
     "type_text",
+    "wait_for_content_start",
     "wait_for_match",
     "wait_for_motion",
     "wait_for_transition_to_end",
+    "wait_for_volume_change",
     "wait_until",
+    "watch_playback",
 ]
 
 # Tracebacks should say tenfoot.NoVideo, whichever private module defines it.

@@ -34,6 +34,12 @@ class DemoState:
     #: The times of the first and the last frame that the latest key changed.
     animation_start_time: float | None
     animation_end_time: float | None
+    #: While it shows live TV: the channel, and when its picture begins.
+    channel: int | None
+    content_start_time: float | None
+    #: When the test card last flashed.
+    flash_time: float | None
+    muted: bool
 
 
 class DemoBox:
@@ -55,14 +61,34 @@ class DemoBox:
         noise: float | None = None,
         signal: bool | None = None,
         card: bool | None = None,
+        tuning: float | None = None,
+        audio_offset: float | None = None,
     ) -> None:
         """Gives it faults, or takes them away.
 
         `drop` is the share of presses that it ignores, `lag` the seconds before it acts on one, and `noise`
         compression noise from 0 to 1. `signal=False` pulls the HDMI cable out, and `card=False` unplugs the
-        capture card.
+        capture card. `tuning` is the seconds that a channel takes to start, and `audio_offset` those by which
+        the sound is ahead of the picture.
         """
-        self._session.demo({"drop": drop, "lag": lag, "noise": noise, "signal": signal, "card": card})
+        faults = {"drop": drop, "lag": lag, "noise": noise, "tuning": tuning, "audio_offset": audio_offset}
+        self._session.demo({**faults, "signal": signal, "card": card})
+
+    def tune(self, channel: int) -> None:
+        """Goes to live TV. Channel 0 is a test card, which flashes and beeps every second."""
+        self._session.demo({"channel": channel})
+
+    def freeze(self, secs: float) -> None:
+        """Holds the picture from now on for this long, and returns at once."""
+        self._session.demo({"freeze_secs": secs})
+
+    def black(self, secs: float) -> None:
+        """Likewise shows black."""
+        self._session.demo({"black_secs": secs})
+
+    def silence(self, secs: float) -> None:
+        """Likewise plays no sound."""
+        self._session.demo({"silence_secs": secs})
 
     def reboot(self, secs: float = 2) -> None:
         """Restarts it, and returns at once. It sends no signal for `secs`, then shows its home screen."""

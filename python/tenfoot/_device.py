@@ -11,7 +11,9 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from . import (
     _agent,
     _apps,
+    _audio,
     _config,
+    _content,
     _current,
     _keys,
     _match,
@@ -19,7 +21,9 @@ from . import (
     _native,
     _navigation,
     _ocr,
+    _playback,
     _power,
+    _sync,
     _trace,
     _transition,
     _video,
@@ -73,7 +77,9 @@ class Device:
             "source_pipeline": source_pipeline,
             "control": control,
         }
-        selection["booked"] = next((lease for lease in _current.booked or [] if lease["device"] == name), None)
+        selection["booked"] = next(
+            (lease for lease in _current.booked or [] if lease["device"] == name), None
+        )
         if config is not None:
             selection["config"] = os.path.abspath(config)
         if _current.stand_in:
@@ -99,7 +105,7 @@ class Device:
         return DemoBox(self._session)
 
     def health(self) -> dict[str, Any]:
-        """The state of its video, its tags, and who holds it."""
+        """The state of its video and audio, its tags, and who holds it."""
         return self._session.health()
 
     @contextlib.contextmanager
@@ -143,6 +149,12 @@ class Device:
     detect_motion = _method(_motion.detect_motion)
     wait_for_motion = _method(_motion.wait_for_motion)
     is_screen_black = _method(_motion.is_screen_black)
+    audio_chunks = _method(_audio.audio_chunks)
+    get_rms_volume = _method(_audio.get_rms_volume)
+    wait_for_volume_change = _method(_audio.wait_for_volume_change)
+    wait_for_content_start = _method(_content.wait_for_content_start)
+    measure_av_sync = _method(_sync.measure_av_sync)
+    watch_playback = _method(_playback.watch_playback)
     wait_for_match = _method(_match.wait_for_match)
     ocr = _method(_ocr.ocr)
     press_and_wait = _method(_transition.press_and_wait)

@@ -20,6 +20,14 @@ class NoVideo(Exception):
     """The capture card or its pipeline has failed. A box that sends no signal gives black frames instead."""
 
 
+class NoAudio(UITestError):
+    """The device has no audio, or its capture has failed. That is never taken for silence."""
+
+
+class CaptureGap(UITestError):
+    """Part of the playback was not captured, so it cannot be called clean."""
+
+
 class ConfigurationError(Exception):
     """A setting is missing or wrong."""
 
@@ -57,6 +65,7 @@ _BY_KIND: dict[str, type[Exception]] = {
     "unauthorized": ConfigurationError,
     "file": OSError,
     "no_video": NoVideo,
+    "no_audio": NoAudio,
     "remote": RemoteError,
     "navigation": NavigationFailed,
     "power": PowerError,
@@ -68,7 +77,16 @@ _BY_KIND: dict[str, type[Exception]] = {
 
 def is_the_rigs(error: BaseException) -> bool:
     """Whether it is the card, a remote, a switch, the daemon or the configuration that needs mending."""
-    kinds = NoVideo | RemoteError | PowerError | DeviceBusy | ConfigurationError | DaemonError
+    kinds = (
+        NoVideo
+        | NoAudio
+        | CaptureGap
+        | RemoteError
+        | PowerError
+        | DeviceBusy
+        | ConfigurationError
+        | DaemonError
+    )
     return isinstance(error, kinds) and not isinstance(error, UnknownKey)
 
 

@@ -52,7 +52,7 @@ def detect_motion(
     Colours that differ by less than `threshold` (25 of 255) are the same. `mask` says where to look.
     `region` and `noise_threshold` are older names for `mask` and `threshold`.
     """
-    mask, differ = mask_or_region(mask, region), _differ(differ, threshold, noise_threshold)
+    mask, differ = mask_or_region(mask, region), motion_differ(differ, threshold, noise_threshold)
     if (supplied := _video.supplied(frames)) is not None:
         return _watch(supplied, differ, mask, timeout_secs)
     return _watch_live(_current.device()._session, differ, mask, timeout_secs)
@@ -62,7 +62,7 @@ def detect_motion(
 detect_motion.differ = USUAL  # type: ignore[attr-defined]
 
 
-def _differ(differ: Differ | None, threshold: float | None, noise_threshold: float | None) -> Differ:
+def motion_differ(differ: Differ | None, threshold: float | None, noise_threshold: float | None) -> Differ:
     if noise_threshold is not None and threshold is not None:
         raise ValueError("give threshold or noise_threshold, which is its older name, but not both")
     threshold = noise_threshold if threshold is None else threshold
@@ -70,6 +70,14 @@ def _differ(differ: Differ | None, threshold: float | None, noise_threshold: flo
     if threshold is None and differ is USUAL:
         threshold = _config.setting("motion_threshold")
     return configured(differ, None, threshold)
+
+
+def motion_rule(consecutive_frames: int | str | None) -> Any:
+    return (
+        _config.setting("motion_rule")
+        if consecutive_frames is None
+        else _native.motion_rule(str(consecutive_frames))
+    )
 
 
 def _watch(frames: Iterator[Pixels], differ: Differ, mask: MaskTypes, secs: float) -> Iterator[MotionResult]:
@@ -127,12 +135,8 @@ def wait_for_motion(
     `consecutive_frames` is how many frames in a row must move, or such as `"10/20"`, the default, for
     10 of any 20. The other arguments are those of `detect_motion`.
     """
-    mask, differ = mask_or_region(mask, region), _differ(differ, threshold, noise_threshold)
-    rule = (
-        _config.setting("motion_rule")
-        if consecutive_frames is None
-        else _native.motion_rule(str(consecutive_frames))
-    )
+    mask, differ = mask_or_region(mask, region), motion_differ(differ, threshold, noise_threshold)
+    rule = motion_rule(consecutive_frames)
     supplied, timeout_secs = _video.supplied(frames), max(timeout_secs, 0)
     frame = tenfoot.get_frame() if supplied is None else next(supplied, None)
     if frame is None:

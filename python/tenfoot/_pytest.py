@@ -56,7 +56,9 @@ class Recorder:
         finally:
             # These are for pytest's own JUnit file.
             measured = _measure.values.items()
-            item.user_properties += [(f"measurement.{safe(name)}", one) for name, values in measured for one in values]
+            item.user_properties += [
+                (f"measurement.{safe(name)}", one) for name, values in measured for one in values
+            ]
 
     def pytest_enter_pdb(self) -> None:
         self._watchdog.dismiss()

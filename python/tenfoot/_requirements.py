@@ -28,9 +28,13 @@ def install(pack: Path, environment: Path) -> int:
     venv.create(environment, symlinks=True)
     ours = [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
     (packages,) = environment.glob("lib/*/site-packages")
-    (packages / "rig.pth").write_text("".join(f"import site; site.addsitedir({folder!a})\n" for folder in ours))
+    (packages / "rig.pth").write_text(
+        "".join(f"import site; site.addsitedir({folder!a})\n" for folder in ours)
+    )
     pip = [str(environment / "bin/python"), "-m", "pip", "install"]
-    return subprocess.call([*pip, "--quiet", "--no-input", "--disable-pip-version-check", *arguments], cwd=pack)
+    return subprocess.call(
+        [*pip, "--quiet", "--no-input", "--disable-pip-version-check", *arguments], cwd=pack
+    )
 
 
 if __name__ == "__main__":

@@ -82,7 +82,9 @@ def enter_pack(selection: Mapping[str, Any], suite: Mapping[str, Any]) -> Path:
     path = Path(suite["target"].partition("::")[0])
     if not path.exists():
         raise FileNotFoundError(f"{path}: no such file or folder")
-    _config.select({**selection, "folder": str(Path.cwd()), "pack": str(path if path.is_dir() else path.parent)})
+    _config.select(
+        {**selection, "folder": str(Path.cwd()), "pack": str(path if path.is_dir() else path.parent)}
+    )
     _config.tags.update(suite["tags"])
     tenfoot.TEST_PACK_ROOT = _config.pack_root()
     return Path(tenfoot.TEST_PACK_ROOT)
@@ -113,7 +115,9 @@ def _run(plan: dict[str, Any], results: _native.Results) -> int:
         if verbose:
             _show_log(logging.DEBUG)
         suite = Suite(results, policy, Watchdog(results, plan["watchdog_secs"], USUAL_SECS), root)
-        return run_suite([target, *plan["arguments"], *(["--verbose", "-s"] if verbose else [])], suite, results)
+        return run_suite(
+            [target, *plan["arguments"], *(["--verbose", "-s"] if verbose else [])], suite, results
+        )
 
 
 def _show_log(level: int) -> None:

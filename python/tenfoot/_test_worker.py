@@ -82,7 +82,9 @@ class Forwarder:
 class Worker(Suite, Tenant):
     def __init__(self, channel: Channel, suite: Mapping[str, Any], root: Path) -> None:
         self._forwarder = Forwarder(channel)
-        super().__init__(self._forwarder, _run.policy_of(suite), Watchdog(None, suite["watchdog_secs"], USUAL_SECS), root)
+        super().__init__(
+            self._forwarder, _run.policy_of(suite), Watchdog(None, suite["watchdog_secs"], USUAL_SECS), root
+        )
         self._channel = channel
         self._items: dict[str, pytest.Item] = {}
         self._unloadable: dict[str, str] = {}
@@ -102,9 +104,16 @@ class Worker(Suite, Tenant):
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self._items = {safe(item.nodeid): item for item in session.items}
-        tests = [{"id": id, "needs": [""] if is_skipped(item) else needs_of(item)} for id, item in self._items.items()]
+        tests = [
+            {"id": id, "needs": [""] if is_skipped(item) else needs_of(item)}
+            for id, item in self._items.items()
+        ]
         most_failures = session.config.getoption("maxfail") or 0
-        listing = {"tests": tests, "unloadable": list(self._unloadable.items()), "most_failures": most_failures}
+        listing = {
+            "tests": tests,
+            "unloadable": list(self._unloadable.items()),
+            "most_failures": most_failures,
+        }
         self._channel.send("loaded", listing)
         self.has_loaded = True
         while order := self._channel.receive():
@@ -120,7 +129,7 @@ class Worker(Suite, Tenant):
 
     def _run(self, item: pytest.Item) -> None:
         self._channel.is_testing = True
-        # With its parent as the next, only the test's own fixtures are torn down until `following` has answered.
+        # With its parent as the next, only the test's own fixtures end until `following` has answered.
         item.config.hook.pytest_runtest_protocol(item=item, nextitem=item.parent)
         # A soak runs it again, for days.
         item._report_sections.clear()
@@ -132,7 +141,11 @@ class Worker(Suite, Tenant):
 
     def _report_missing(self, test: str) -> None:
         evidence = self._new_evidence(test)
-        evidence.conclude("test", "with this device's settings, there is no such test", self._unloadable.get(test.partition("::")[0]))
+        evidence.conclude(
+            "test",
+            "with this device's settings, there is no such test",
+            self._unloadable.get(test.partition("::")[0]),
+        )
         evidence.finish()
 
 
@@ -145,7 +158,9 @@ def main() -> None:
     try:
         root = _run.enter_pack(setup["selection"], suite)
         if "::" not in suite["target"] and is_script(Path(suite["target"])):
-            raise ValueError(f"{suite['target']} is a script, and only tests can be spread, shuffled or repeated")
+            raise ValueError(
+                f"{suite['target']} is a script, and only tests can be spread, shuffled or repeated"
+            )
         logging.root.setLevel(logging.DEBUG)
         worker = Worker(channel, suite, root)
         run_pytest([suite["target"], *suite["arguments"], "--quiet"], worker)

@@ -53,8 +53,8 @@ def printable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def record(event: str, device: str | None, **details: Any) -> None:
-    _native.trace_record({"event": event, **details}, device, source())
+def record(event: str, device: str | None, time: float | None = None, /, **details: Any) -> None:
+    _native.trace_record({"event": event, **details}, device, source(), time)
 
 
 def device_of(frame: object) -> str | None:

@@ -23,14 +23,18 @@ def needs_of(item: pytest.Item) -> list[str]:
     if any(mark.kwargs for mark in item.iter_markers("devices")) or not all(
         len(args) <= _MOST_DEVICES and all(isinstance(tags, str) for tags in args) for args in asked
     ):
-        raise pytest.UsageError(f'{item.nodeid}: devices takes a string of tags for each device, as in devices("roku,uk")')
+        raise pytest.UsageError(
+            f'{item.nodeid}: devices takes a string of tags for each device, as in devices("roku,uk")'
+        )
     count = max([1, *map(len, asked)])
     return [",".join(args[index] for args in asked if index < len(args)) for index in range(count)]
 
 
 def is_skipped(item: pytest.Item) -> bool:
     conditions = [condition for mark in item.iter_markers("skipif") for condition in mark.args]
-    return bool(item.get_closest_marker("skip")) or any(one and not isinstance(one, str) for one in conditions)
+    return bool(item.get_closest_marker("skip")) or any(
+        one and not isinstance(one, str) for one in conditions
+    )
 
 
 def skip_unless_served(item: pytest.Item) -> None:
@@ -38,7 +42,9 @@ def skip_unless_served(item: pytest.Item) -> None:
     needs = needs_of(item)
     if len(needs) > 1:
         pytest.skip(f"it needs {len(needs)} devices, which --devices gives it")
-    if needs[0] and not _native.tags_fit(needs[0], (device := _current.device()).name, device.health()["tags"]):
+    if needs[0] and not _native.tags_fit(
+        needs[0], (device := _current.device()).name, device.health()["tags"]
+    ):
         pytest.skip(f"it needs a device with the tags {needs[0]}, which {device.name} is not")
 
 
@@ -63,7 +69,7 @@ def close_booked() -> None:
 
 
 class Tenant:
-    """Keeps its devices from test to test while it may. Every fixture is torn down before it gives them back."""
+    """Keeps its devices from test to test while it may. Every fixture ends before it gives them back."""
 
     keeps_devices = False
 
@@ -141,4 +147,6 @@ def start_taking_turns(config: pytest.Config) -> None:
     if pool:
         config.pluginmanager.register(Turns(pool, f"{tags or ''},{_config.selection.get('device', '')}"))
     elif tags is not None:
-        raise pytest.UsageError("--tenfoot-devices needs a daemon: start `tenfoot serve`, or use `tenfoot run --devices`")
+        raise pytest.UsageError(
+            "--tenfoot-devices needs a daemon: start `tenfoot serve`, or use `tenfoot run --devices`"
+        )

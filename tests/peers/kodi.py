@@ -47,10 +47,10 @@ def home_has_focus():
 
 
 @contextlib.contextmanager
-def kodi(lircd_socket=None, home=None):
+def kodi(lircd_socket=None, home=None, pulse=None):
     """Yields the name of its display. It takes keys from that lircd's remote named `devinput`.
 
-    `home` is a home folder that the caller puts files in.
+    `home` is a home folder that the caller puts files in, and `pulse` a sound server to play to.
     """
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this under scripts/offline"
     [program] = Path("/usr/lib").glob("*/kodi/kodi.bin")
@@ -64,6 +64,8 @@ def kodi(lircd_socket=None, home=None):
         )
         Path(home, ".asoundrc").write_text("pcm.!default { type null }\nctl.!default { type null }\n")
         environment = {"HOME": home, "DISPLAY": display, "KODI_AE_SINK": "ALSA", "LIBGL_ALWAYS_SOFTWARE": "1"}
+        if pulse:
+            environment |= {"KODI_AE_SINK": "PULSE", "PULSE_SERVER": pulse}
         if lircd_socket:
             environment["LIRC_SOCKET_PATH"] = str(lircd_socket)
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

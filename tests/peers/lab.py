@@ -61,7 +61,17 @@ class Lab(contextlib.ExitStack):
         return rig
 
     def submission(self, *arguments):
-        return ["lab", "submit", "--lab", self.submitter_file, "--results", "evidence", "--junit", "junit.xml", *arguments]
+        return [
+            "lab",
+            "submit",
+            "--lab",
+            self.submitter_file,
+            "--results",
+            "evidence",
+            "--junit",
+            "junit.xml",
+            *arguments,
+        ]
 
     def submit(self, *arguments, **options):
         return cli(*self.submission(*arguments), **options)
@@ -69,7 +79,9 @@ class Lab(contextlib.ExitStack):
     def start_job(self, *arguments):
         """Its output, which may be long, is in `submit.log`."""
         with open(self.folder / "submit.log", "w") as log:
-            return self.enter_context(running([TENFOOT, *self.submission(*arguments)], stdout=log, stderr=log))
+            return self.enter_context(
+                running([TENFOOT, *self.submission(*arguments)], stdout=log, stderr=log)
+            )
 
     def status(self):
         return json.loads(cli("lab", "status", "--lab", self.submitter_file, "--json"))

@@ -21,7 +21,7 @@ from peers.processes import eventually
 SERVER = "10.9.0.1"
 #: Every attempt writes to the journal, apart from anything that Tenfoot keeps.
 SUITE = """
-    import fcntl, os, time, pytest
+    import fcntl, os, select, pytest
 
     @pytest.mark.parametrize("n", range({count}))
     def test_it(device, n):
@@ -30,7 +30,7 @@ SUITE = """
             print("began", n, place, file=journal)
             fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
             device.press("KEY_DOWN")
-            time.sleep({secs})
+            select.select([], [], [], {secs})  # libfaketime breaks time.sleep
             print("ended", n, place, file=journal)
         assert n % 20 != 7
 """

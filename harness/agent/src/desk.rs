@@ -33,9 +33,7 @@ pub struct Desk {
 
 impl Desk {
     /// `open` gives a new handle on the device of a name.
-    pub fn new(
-        open: impl Fn(&str, &Cancel) -> Result<Box<dyn Device>> + Send + Sync + 'static,
-    ) -> Arc<Self> {
+    pub fn new(open: impl Fn(&str, &Cancel) -> Result<Box<dyn Device>> + Send + Sync + 'static) -> Arc<Self> {
         Arc::new(Self { seats: Mutex::default(), open: Box::new(open) })
     }
 
@@ -65,7 +63,9 @@ impl Desk {
     fn seat(&self, device: Option<&str>) -> Result<(String, Arc<Seat>)> {
         let seats = self.seats.lock();
         let found = match device {
-            Some(name) => seats.get_key_value(name).ok_or_else(|| Error::unknown(NameKind::Device, name, seats.keys())),
+            Some(name) => {
+                seats.get_key_value(name).ok_or_else(|| Error::unknown(NameKind::Device, name, seats.keys()))
+            }
             None => seats.iter().next().filter(|_| seats.len() == 1).ok_or_else(|| {
                 Error::invalid(format!("add ?device=NAME to the URL, with one of {:?}", seats.keys()))
             }),

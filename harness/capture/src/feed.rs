@@ -5,15 +5,24 @@ use std::time::Duration;
 
 use gst::prelude::*;
 use tenfoot_core::clock::{self, Time};
-use tenfoot_core::{Result, Size, catch_panic};
+use tenfoot_core::{Error, Result, Size, Sound, catch_panic};
 
+use crate::audio::CAPS;
 use crate::pipeline::{SIGNAL_LOST, SIGNAL_RECOVERED};
+
+const UNPLUGGED: &str = "The card was unplugged";
+const SAMPLES_PER_BUFFER: usize = 960;
+/// A card that is not read for this long loses samples.
+const CARD_BUFFER_SECS: f64 = 1.0;
 
 pub trait Feed: Send + Sync {
     fn mode(&self) -> FeedMode;
 
     /// Called once for each frame, at about `time`.
     fn output(&self, time: Time) -> Result<FeedOutput>;
+
+    /// Fills `samples` with what was heard from `start` on, each `step` seconds after the last. False if it is unplugged.
+    fn sound(&self, start: Time, step: f64, samples: &mut [f32]) -> bool;
 }
 
 #[derive(Clone, Copy)]
@@ -22,6 +31,8 @@ pub struct FeedMode {
     pub fps: u32,
     /// Pictures are JPEG files if true, and otherwise limited-range BT.709 YUY2.
     pub jpeg: bool,
+    /// How much too fast the clock of its sound runs, as a share.
+    pub drift: f64,
 }
 
 pub enum FeedOutput {
@@ -51,6 +62,36 @@ pub fn source(feed: Arc<dyn Feed>) -> gst::Element {
     source.callbacks(callbacks.build()).build().upcast()
 }
 
+/// Like a sound card's, its buffers come when they are full, and say nothing of the time.
+pub fn sound_source(feed: Arc<dyn Feed>) -> Result<gst::Element> {
+    let step = 1.0 / (Sound::RATE * (1.0 + feed.mode().drift));
+    let (secs, mut next) = (step * SAMPLES_PER_BUFFER as f64, f64::NEG_INFINITY);
+    let callbacks = gst_app::AppSrcCallbacks::builder().need_data(move |source, _| {
+        let has_overrun = clock::now() - next > CARD_BUFFER_SECS;
+        let start = if has_overrun { clock::now() } else { next };
+        next = start + secs;
+        std::thread::sleep(Duration::from_secs_f64((next - clock::now()).max(0.0)));
+        let mut samples = [0.0; SAMPLES_PER_BUFFER];
+        if !feed.sound(start, step, &mut samples) {
+            return gst::element_error!(source, gst::ResourceError::Read, ["{UNPLUGGED}"]);
+        }
+        let both = samples.map(|sample| [((sample * 32767.0) as i16).to_le_bytes(); 2]);
+        let mut buffer = gst::Buffer::from_slice(both.as_flattened().as_flattened().to_vec());
+        if has_overrun {
+            buffer.make_mut().set_flags(gst::BufferFlags::DISCONT);
+        }
+        let _ = source.push_buffer(buffer);
+    });
+    let caps: gst::Caps = CAPS.parse().map_err(Error::internal)?;
+    Ok(gst_app::AppSrc::builder()
+        .caps(&caps)
+        .is_live(true)
+        .format(gst::Format::Time)
+        .callbacks(callbacks.build())
+        .build()
+        .upcast())
+}
+
 struct Pump {
     feed: Arc<dyn Feed>,
     /// Nanoseconds between frames.
@@ -73,7 +114,7 @@ impl Pump {
             FeedOutput::Picture(picture) => Some(picture),
             FeedOutput::NoSignal => None,
             FeedOutput::Unplugged => {
-                gst::element_error!(source, gst::ResourceError::Read, ["The card was unplugged"]);
+                gst::element_error!(source, gst::ResourceError::Read, ["{UNPLUGGED}"]);
                 return Ok(());
             }
         };

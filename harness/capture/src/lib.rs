@@ -1,5 +1,7 @@
-//! From GStreamer to timestamped frames, with reconnection and a bounded history.
+//! From GStreamer to timestamped frames and sound, with reconnection and a bounded history.
 
+mod audio;
+mod beacon;
 mod cards;
 mod feed;
 mod pipeline;
@@ -16,8 +18,10 @@ mod xlib;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tenfoot_core::{Cancel, Event, Frame, Matrix, Range, Result, Size};
+use tenfoot_core::{Cancel, Event, Frame, Matrix, Range, Result, Size, Sound};
 
+pub use audio::{Audio, AudioHealth, AudioStatus, SoundQuery};
+pub use beacon::Beacon;
 pub use cards::{Card, cards};
 pub use feed::{Feed, FeedMode, FeedOutput};
 pub use pipeline::{gstreamer_version, missing_elements};
@@ -33,6 +37,10 @@ pub struct Settings {
     /// The device's name, for messages.
     pub device: String,
     pub video: Video,
+    pub audio: Audio,
+    /// The rig's own delays, which are taken off every time.
+    pub video_delay_secs: f64,
+    pub audio_delay_secs: f64,
     /// Where relative paths in a pipeline start.
     pub folder: std::path::PathBuf,
     /// The size that frames are scaled to.
@@ -54,13 +62,28 @@ impl Capture {
     pub fn start(settings: Settings) -> Result<Self> {
         let store = Arc::new(Store::new(&settings));
         let first = pipeline::build(&settings, &store)?;
-        let stopped = supervisor::spawn(settings, store.clone(), first)?;
+        let (running, stopped) = std::sync::mpsc::channel();
+        audio::spawn(settings.clone(), store.clone(), running.clone())?;
+        supervisor::spawn(settings, store.clone(), first, running)?;
         Ok(Self { store, stopped: stopped.into() })
     }
 
     /// Waits for a frame, and gives `NoVideo` if a failed capture is not back within `patience`.
     pub fn frame(&self, query: FrameQuery, patience: Duration, cancel: &Cancel) -> Result<Frame> {
         self.store.frame(query, patience, cancel)
+    }
+
+    /// The oldest few that the history has. It never waits.
+    pub fn frames_after(&self, after: f64, most: usize) -> Vec<Frame> {
+        self.store.frames_after(after, most)
+    }
+
+    pub fn sound(&self, query: SoundQuery, cancel: &Cancel) -> Result<Option<Sound>> {
+        self.store.sounds.sound(query, cancel)
+    }
+
+    pub fn audio_health(&self) -> AudioHealth {
+        self.store.sounds.health()
     }
 
     pub fn health(&self) -> VideoHealth {

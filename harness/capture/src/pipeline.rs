@@ -12,7 +12,7 @@ use tenfoot_core::{Error, Result, Size, catch_panic};
 use crate::sample::{RAW_FORMATS, Sampler};
 use crate::store::Store;
 use crate::tuning::Tuning;
-use crate::{Settings, Video, cards, feed, v4l2, xlib};
+use crate::{Audio, Settings, Video, audio, cards, feed, v4l2, xlib};
 
 /// What `v4l2src` and `decklinkvideosrc` post on the bus. GStreamer does not translate these.
 pub const SIGNAL_LOST: &str = "Signal lost";
@@ -22,7 +22,9 @@ const END: &str = " ! identity name=tenfoot-end";
 const X11_FPS: i32 = 30;
 
 /// The elements that Tenfoot itself asks for, and Debian's package for each.
-const ELEMENTS: [(&str, &str); 9] = [
+const ELEMENTS: [(&str, &str); 11] = [
+    ("alsasrc", "gstreamer1.0-alsa"),
+    ("opusenc", "gstreamer1.0-plugins-base"),
     ("appsrc", "gstreamer1.0-plugins-base"),
     ("decodebin", "gstreamer1.0-plugins-base"),
     ("videoconvert", "gstreamer1.0-plugins-base"),
@@ -74,7 +76,7 @@ fn lacks(element: &str) -> Error {
     Error::config(format!("GStreamer has no element {element:?}: install {package}"))
 }
 
-fn element(name: &str) -> Result<gst::Element> {
+pub fn element(name: &str) -> Result<gst::Element> {
     gst::ElementFactory::make(name).build().map_err(|_| lacks(name))
 }
 
@@ -88,7 +90,14 @@ pub fn build(settings: &Settings, store: &Arc<Store>) -> Result<Pipeline> {
     let (accept, sink) = (element("capsfilter")?, element("fakesink")?);
     accept.set_property("caps", accepted);
     sink.set_properties(&[("signal-handoffs", &true), ("enable-last-sample", &false)]);
-    let undecoded = ["video/x-raw", "image/jpeg"].map(gst::Structure::new_empty);
+    let has_sound = matches!(settings.audio, Audio::Embedded);
+    let undecoded = ["video/x-raw", "image/jpeg"]
+        .into_iter()
+        .chain(has_sound.then_some("audio/x-raw"))
+        .map(gst::Structure::new_empty);
+    if has_sound {
+        audio::embed(&decode, &sink, &store.sounds)?;
+    }
     decode.set_property("caps", gst::Caps::from_iter(undecoded));
     decode.set_property("expose-all-streams", false);
 
@@ -142,7 +151,7 @@ pub fn build(settings: &Settings, store: &Arc<Store>) -> Result<Pipeline> {
     Ok(Pipeline { gst: pipeline, signal, sink, card })
 }
 
-fn chain(elements: &[&gst::Element]) -> Result<gst::Pipeline> {
+pub fn chain(elements: &[&gst::Element]) -> Result<gst::Pipeline> {
     let pipeline = gst::Pipeline::new();
     pipeline.add_many(elements).and_then(|()| gst::Element::link_many(elements)).map_err(Error::internal)?;
     Ok(pipeline)
@@ -158,14 +167,14 @@ pub fn launch(text: &str) -> Result<gst::Pipeline> {
     let parsed = gst::parse::launch_full(text, Some(&mut context), gst::ParseFlags::FATAL_ERRORS);
     let parsed = parsed.map_err(|cause| match context.missing_elements().first() {
         Some(name) if cause.matches(gst::ParseError::NoSuchElement) => lacks(name),
-        _ if cause.message().contains(END_NAME) => broken(&"it must end in video, with no sink"),
+        _ if cause.message().contains(END_NAME) => broken(&"it must end in video or sound, with no sink"),
         _ => broken(&cause),
     })?;
     parsed.downcast().map_err(|_| broken(&"it has no source"))
 }
 
 /// Parses a user's source, whose files are relative to `folder`, and links its end to `next`.
-fn parse(text: &str, folder: &Path, next: &gst::Element) -> Result<gst::Pipeline> {
+pub fn parse(text: &str, folder: &Path, next: &gst::Element) -> Result<gst::Pipeline> {
     // The parser links pads that appear late, such as a demuxer's, so it makes the last link too.
     let pipeline = launch(&format!("{text}{END}"))?;
     let end = pipeline
@@ -190,7 +199,7 @@ fn link_when_decoded(decode: &gst::Element, sink: &gst::Element) -> Result<()> {
         let link = || -> Option<()> {
             let input = sink.static_pad("sink").filter(|input| !input.is_linked())?;
             let caps = pad.current_caps().unwrap_or_else(|| pad.query_caps(None));
-            if caps.structure(0)?.name() == "image/jpeg" {
+            if caps.structure(0).filter(|kind| kind.name() != "audio/x-raw")?.name() == "image/jpeg" {
                 return pad.link(&input).ok().map(drop);
             }
             decode.parent().and_downcast::<gst::Bin>()?.add(&convert).ok()?;
@@ -227,20 +236,27 @@ fn watch_signal(pipeline: &gst::Pipeline) -> Arc<AtomicBool> {
 impl Pipeline {
     /// May block for as long as a driver does. Most causes of failure are posted on the bus.
     pub fn play(&self, tuning: Option<&Arc<Tuning>>) -> Result<(), String> {
-        let failed = |_| "the pipeline would not start".to_owned();
-        self.gst.set_state(gst::State::Ready).map_err(failed)?;
+        self.gst.set_state(gst::State::Ready).map_err(would_not_start)?;
         if let (Some(card), Some(tuning)) = (&self.card, tuning) {
             let sent = tuning.timings().map(|timings| (timings.size(), timings.whole_fps() as i32));
             let mode = cards::best_mode(&card.output.query_caps(None), card.wanted, sent);
             card.filter.set_property("caps", mode.ok_or("the card offers neither raw video nor MJPEG")?);
             tuning.check_at_each_change(&card.output);
         }
-        // A file must be played at its own speed, while pacing a live source would only delay it.
-        let live =
-            self.gst.set_state(gst::State::Paused).map_err(failed)? == gst::StateChangeSuccess::NoPreroll;
-        self.sink.set_property("sync", !live);
-        self.gst.set_state(gst::State::Playing).map(drop).map_err(failed)
+        start(&self.gst, &self.sink)
     }
+}
+
+fn would_not_start(_: gst::StateChangeError) -> String {
+    "the pipeline would not start".into()
+}
+
+/// A file must be played at its own speed, while pacing a live source would only delay it.
+pub fn start(pipeline: &gst::Pipeline, sink: &gst::Element) -> Result<(), String> {
+    let live = pipeline.set_state(gst::State::Paused).map_err(would_not_start)?
+        == gst::StateChangeSuccess::NoPreroll;
+    sink.set_property("sync", !live);
+    pipeline.set_state(gst::State::Playing).map(drop).map_err(would_not_start)
 }
 
 /// Why a pipeline stopped, from the message that it posted.

@@ -62,7 +62,7 @@ impl Sampler {
         let lost = self.lost_before(buffer);
         self.store.add(Arrival {
             generation: self.generation,
-            time: capture_time(input, buffer, base_time),
+            time: stamped_time(input, buffer, base_time).unwrap_or_else(clock::now),
             lost,
             fps: rate.map(|rate| f64::from(rate.numer()) / f64::from(rate.denom())).filter(|fps| *fps > 0.0),
             layout,
@@ -122,12 +122,14 @@ fn colorimetry(info: &VideoInfo) -> Colorimetry {
     Colorimetry { matrix, range: if full { Range::Full } else { Range::Limited } }
 }
 
-fn capture_time(input: &gst::Pad, buffer: &gst::BufferRef, base_time: Option<gst::ClockTime>) -> Time {
-    let stamped = || {
-        let event = input.sticky_event::<gst::event::Segment>(0)?;
-        let running = event.segment().downcast_ref::<gst::ClockTime>()?.to_running_time(buffer.pts()?)?;
-        Some(clock::from_monotonic(base_time?.checked_add(running)?.into()))
-    };
-    let now = clock::now();
-    stamped().filter(|time| now - time < MOST_LATENCY_SECS).map_or(now, |time| time.min(now))
+/// What the source says of when a buffer was captured, if that is plausible.
+pub fn stamped_time(
+    input: &gst::Pad,
+    buffer: &gst::BufferRef,
+    base_time: Option<gst::ClockTime>,
+) -> Option<Time> {
+    let event = input.sticky_event::<gst::event::Segment>(0)?;
+    let running = event.segment().downcast_ref::<gst::ClockTime>()?.to_running_time(buffer.pts()?)?;
+    let (time, now) = (clock::from_monotonic(base_time?.checked_add(running)?.into()), clock::now());
+    (now - time < MOST_LATENCY_SECS).then(|| time.min(now))
 }

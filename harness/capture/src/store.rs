@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,7 @@ use tenfoot_core::{
 use utoipa::ToSchema;
 
 use crate::Settings;
+use crate::audio::SoundStore;
 
 /// About 0.8 s of moving 1080p60 YUY2. A picture that repeats is stored once.
 const HISTORY_BYTES: usize = 192 << 20;
@@ -82,7 +83,9 @@ pub struct Arrival<'a> {
 }
 
 pub struct Store {
+    pub sounds: Arc<SoundStore>,
     device: String,
+    delay_secs: f64,
     scaled: Option<Size>,
     state: Mutex<State>,
     changed: Condvar,
@@ -125,7 +128,9 @@ impl Store {
             stopped: false,
         };
         Self {
+            sounds: Arc::new(SoundStore::new(settings)),
             device: settings.device.clone(),
+            delay_secs: settings.video_delay_secs,
             scaled: settings.size,
             state: state.into(),
             changed: Condvar::new(),
@@ -164,6 +169,7 @@ impl Store {
     fn push(&self, state: &mut State, like: &Frame, time: Time) {
         state.health.frames += 1;
         state.health.size = Some(like.size());
+        let time = time - self.delay_secs;
         // Drivers' timestamps have been seen to step backwards.
         let time = state.newest.as_ref().map_or(time, |newest| time.max(newest.time + 1e-6));
         let frame = like.repeated(state.health.frames + state.health.frames_lost, time);
@@ -225,7 +231,7 @@ impl Store {
             // This may call into Python, so the lock must not be held.
             let slice = last_chance.next_slice()?;
             let mut state = self.state.lock();
-            if let Some(frame) = state.find(query) {
+            if let Some(frame) = state.find(query, self.delay_secs) {
                 return Ok(frame);
             }
             // A source that has never worked is more likely misconfigured than about to return.
@@ -238,6 +244,15 @@ impl Store {
                 }
             }
         }
+    }
+
+    pub fn frames_after(&self, after: Time, most: usize) -> Vec<Frame> {
+        let history = &self.state.lock().history;
+        history
+            .range(history.partition_point(|frame| frame.time <= after)..)
+            .take(most)
+            .map(Frame::unconverted)
+            .collect()
     }
 
     /// When the last frame arrived, and the seconds between frames.
@@ -262,6 +277,14 @@ impl Store {
         self.state.lock().stopped = true;
     }
 
+    /// Ends early if the capture is stopped.
+    pub fn pause(&self, duration: Duration) {
+        let until = Instant::now() + duration;
+        while !self.stopped() && Instant::now() < until {
+            std::thread::sleep(crate::supervisor::POLL);
+        }
+    }
+
     pub fn stopped(&self) -> bool {
         self.state.lock().stopped
     }
@@ -272,10 +295,11 @@ impl State {
         1.0 / self.health.fps.unwrap_or(30.0)
     }
 
-    fn find(&self, query: FrameQuery) -> Option<Frame> {
+    fn find(&self, query: FrameQuery, delay_secs: f64) -> Option<Frame> {
         let newest =
             self.newest.as_ref().filter(|newest| query.after.is_none_or(|after| newest.time > after))?;
-        let keeping_up = |after| query.pick == Pick::Prompt && clock::now() - after < MOST_LAG_SECS;
+        let keeping_up =
+            |after| query.pick == Pick::Prompt && clock::now() - delay_secs - after < MOST_LAG_SECS;
         if let Some(after) = query.after.filter(|&after| query.pick == Pick::Next || keeping_up(after)) {
             let next = self.history.get(self.history.partition_point(|frame| frame.time <= after))?;
             let same = next.shares_picture(newest);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use gst::prelude::*;
@@ -13,17 +13,16 @@ use crate::store::Store;
 use crate::tuning::{SIGNAL_POLL, Tuning};
 use crate::{Settings, Video};
 
-const POLL: Duration = Duration::from_millis(20);
+pub const POLL: Duration = Duration::from_millis(20);
 const FIRST_FRAME_SECS: f64 = 8.0;
 const STALL_SECS: f64 = 2.0;
 const BLACK_FRAME_SECS: f64 = 0.1;
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(1);
-const CLOSING: Duration = Duration::from_secs(1);
+pub const CLOSING: Duration = Duration::from_secs(1);
 
-/// The receiver disconnects when the thread has ended.
-pub fn spawn(settings: Settings, store: Arc<Store>, first: Pipeline) -> Result<Receiver<()>> {
-    let (running, stopped) = mpsc::channel();
+/// `running` is dropped when the thread has ended.
+pub fn spawn(settings: Settings, store: Arc<Store>, first: Pipeline, running: Sender<()>) -> Result<()> {
     let supervise = move || {
         let _running = running;
         let (mut first, mut pause) = (Some(first), FIRST_RETRY);
@@ -48,14 +47,10 @@ pub fn spawn(settings: Settings, store: Arc<Store>, first: Pipeline) -> Result<R
                 store.fail(error.to_string());
             }
             pause = if store.health().frames > frames { FIRST_RETRY } else { LONGEST_RETRY.min(pause * 2) };
-            let until = Instant::now() + pause;
-            while !store.stopped() && Instant::now() < until {
-                std::thread::sleep(POLL);
-            }
+            store.pause(pause);
         }
     };
-    std::thread::Builder::new().name("capture".into()).spawn(supervise).map_err(Error::internal)?;
-    Ok(stopped)
+    std::thread::Builder::new().name("capture".into()).spawn(supervise).map(drop).map_err(Error::internal)
 }
 
 fn run(pipeline: &Pipeline, tuning: Option<Arc<Tuning>>, store: &Store) {
@@ -80,9 +75,9 @@ fn run(pipeline: &Pipeline, tuning: Option<Arc<Tuning>>, store: &Store) {
 }
 
 /// Changes of state can block for ever in a driver, so each gets a thread that can be left behind.
-fn in_background<T: Send + 'static>(
-    pipeline: &Pipeline,
-    change: impl FnOnce(&Pipeline) -> T + Send + 'static,
+pub fn in_background<P: Clone + Send + 'static, T: Send + 'static>(
+    pipeline: &P,
+    change: impl FnOnce(&P) -> T + Send + 'static,
 ) -> Receiver<T> {
     let ((done, result), pipeline) = (mpsc::channel(), pipeline.clone());
     std::thread::spawn(move || drop(done.send(change(&pipeline))));

@@ -36,8 +36,13 @@ impl DaemonOptions {
     pub fn start_log(&self) {
         use tracing_subscriber::filter::{LevelFilter, Targets};
         use tracing_subscriber::prelude::*;
-        let ours = Targets::new().with_target("tenfoot", LevelFilter::INFO).with_target("async_nats", LevelFilter::OFF);
-        let (log, ours) = (tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false), ours.with_default(LevelFilter::WARN));
+        let ours = Targets::new()
+            .with_target("tenfoot", LevelFilter::INFO)
+            .with_target("async_nats", LevelFilter::OFF);
+        let (log, ours) = (
+            tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false),
+            ours.with_default(LevelFilter::WARN),
+        );
         // A log on a full disk is no reason to stop.
         let log = log.log_internal_errors(false);
         let _ = match self.log_format {
@@ -64,7 +69,15 @@ impl DaemonOptions {
             }
             Ok((config.path, devices))
         };
-        Ok(Options { read: Box::new(read), agents, listen, token, is_announced: true, results: None, lab: None })
+        Ok(Options {
+            read: Box::new(read),
+            agents,
+            listen,
+            token,
+            is_announced: true,
+            results: None,
+            lab: None,
+        })
     }
 }
 

@@ -89,7 +89,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, python: &Python) -> i
     let text = Output::default();
     let (output, result) = match command {
         Command::Demo(command) => (text, catch_panic(|| command.run(python))),
-        Command::Run(command) if command.spread.is_given() => (text, interruptible(|cancel| command.run_spread(python, cancel))),
+        Command::Run(command) if command.spread.is_given() => {
+            (text, interruptible(|cancel| command.run_spread(python, cancel)))
+        }
         Command::Lab(command) => (command.output(), interruptible(|cancel| command.run(python, cancel))),
         Command::Run(command) => (text, catch_panic(|| command.run(python))),
         Command::Init(command) => (text, catch_panic(|| command.run())),

@@ -91,7 +91,10 @@ impl SuiteOptions {
     /// Says where the pack is, which is where its target is.
     pub fn locate(&self, selection: Selection) -> Result<Selection> {
         let path = PathBuf::from(self.target.split("::").next().unwrap_or_default());
-        let is_a_folder = path.metadata().map_err(|_| Error::invalid(format!("{}: no such file or folder", path.display())))?.is_dir();
+        let is_a_folder = path
+            .metadata()
+            .map_err(|_| Error::invalid(format!("{}: no such file or folder", path.display())))?
+            .is_dir();
         let pack = Some(if is_a_folder { path } else { path.with_file_name("") });
         Ok(Selection { folder: Some(selection.working_folder()?), pack, ..selection })
     }
@@ -99,14 +102,19 @@ impl SuiteOptions {
     pub fn tally(&self) -> Result<Tally> {
         let here = Selection::default().working_folder()?;
         let Evidence { results, junit } = &self.evidence;
-        let results = Results::new(results.as_ref().map(|folder| here.join(folder)), &here).with_junit(junit.clone());
+        let results =
+            Results::new(results.as_ref().map(|folder| here.join(folder)), &here).with_junit(junit.clone());
         Ok(Tally::new(results, &self.tag, |text| say(text)))
     }
 }
 
 impl SpreadOptions {
     pub fn is_given(&self) -> bool {
-        self.devices.is_some() || !self.each.is_empty() || self.soak.is_some() || self.shuffle || self.seed.is_some()
+        self.devices.is_some()
+            || !self.each.is_empty()
+            || self.soak.is_some()
+            || self.shuffle
+            || self.seed.is_some()
     }
 
     pub fn spread(&self) -> Spread {

@@ -24,6 +24,8 @@ pub enum Error {
     File { path: String, cause: String },
     #[error("no video from {device}: {cause}")]
     NoVideo { device: String, cause: String },
+    #[error("no audio from {device}: {cause}")]
+    NoAudio { device: String, cause: String },
     #[error("remote {remote}: {cause}")]
     Remote { remote: String, cause: String },
     #[error("power switch {switch}: {cause}")]

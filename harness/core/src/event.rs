@@ -99,6 +99,11 @@ pub enum Happening {
         name: String,
         value: f64,
     },
+    /// Something in the picture or the sound, such as a freeze. The event's time is when it began.
+    Playback {
+        kind: String,
+        duration_secs: Option<f64>,
+    },
     /// From `draw_text`.
     Note {
         text: String,

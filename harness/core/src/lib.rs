@@ -9,6 +9,7 @@ mod geometry;
 mod image;
 mod key;
 mod picture;
+mod sound;
 mod text_file;
 
 pub use deadline::{Cancel, Deadline, seconds};
@@ -19,4 +20,5 @@ pub use geometry::{Region, Size};
 pub use image::{Image, View, base64_bytes};
 pub use key::Key;
 pub use picture::{Colorimetry, Layout, Matrix, Picture, PixelFormat, Plane, Range, jpeg_is_whole};
+pub use sound::Sound;
 pub use text_file::{read_foreign_text_file, read_long_text_file, read_text_file, replace_file};

@@ -32,7 +32,8 @@ impl Wanted {
     }
 
     pub fn named(config: &Config, name: String, device: DeviceConfig) -> Result<(String, Self)> {
-        let (settings, folders) = (config.settings(Some(&name))?, [config.folder.clone(), config.folder.clone()]);
+        let (settings, folders) =
+            (config.settings(Some(&name))?, [config.folder.clone(), config.folder.clone()]);
         Ok((name, Self { device, settings, folders }))
     }
 }
@@ -66,7 +67,8 @@ struct State {
 
 impl Keeper {
     pub fn new(read: Box<Read>, agents: Setup, registration: Registration, is_announced: bool) -> Self {
-        let (rig, state) = (Rig::new(), State { registration: Some(registration), path: None, pending: None });
+        let (rig, state) =
+            (Rig::new(), State { registration: Some(registration), path: None, pending: None });
         let served = rig.clone();
         let desk = Desk::new(move |name, _| {
             let found = served.hardware().into_iter().find(|hardware| hardware.name() == name);
@@ -121,7 +123,11 @@ impl Keeper {
         }
         state.pending = (!changes.waiting.is_empty()).then_some(wanted);
         if let Some(registration) = state.registration.as_mut().filter(|_| self.is_announced) {
-            let open = self.rig.hardware().into_iter().map(|hardware| (hardware.name().into(), hardware.config().clone()));
+            let open = self
+                .rig
+                .hardware()
+                .into_iter()
+                .map(|hardware| (hardware.name().into(), hardware.config().clone()));
             registration.announce(state.path.clone(), open.collect())?;
         }
         failure.map_or(Ok(changes), Err)

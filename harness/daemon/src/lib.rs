@@ -58,7 +58,9 @@ pub struct Daemon {
 }
 
 impl Daemon {
-    pub fn start(Options { read, agents, listen, token, is_announced, results, lab }: Options) -> Result<Self> {
+    pub fn start(
+        Options { read, agents, listen, token, is_announced, results, lab }: Options,
+    ) -> Result<Self> {
         let bind = |listen: SocketAddr| {
             Guard::new(listen, token.clone())?;
             let failed = |cause| Error::config(format!("cannot listen on {listen}: {cause}"));
@@ -67,13 +69,16 @@ impl Daemon {
             Ok((tcp, address, Guard::new(address, token)?))
         };
         let (tcp, (registration, unix)) = (listen.map(bind).transpose()?, Registration::new()?);
-        let (address, url) = (tcp.as_ref().map(|tcp| tcp.1), format!("unix:{}", registration.socket().display()));
-        let (pack, python, selection) = (Config::root_of(&agents.selection), agents.python.clone(), agents.selection.clone());
+        let (address, url) =
+            (tcp.as_ref().map(|tcp| tcp.1), format!("unix:{}", registration.socket().display()));
+        let (pack, python, selection) =
+            (Config::root_of(&agents.selection), agents.python.clone(), agents.selection.clone());
         let keeper = Arc::new(Keeper::new(read, agents, registration, is_announced));
         keeper.reload()?;
 
         let results = results.unwrap_or(pack.clone().unwrap_or_default().join("results"));
-        let site = Arc::new(web::Site { pack, results: results.clone(), python, selection, lab, url: url.clone() });
+        let site =
+            Arc::new(web::Site { pack, results: results.clone(), python, selection, lab, url: url.clone() });
         // This is where Prometheus looks unless it is told otherwise.
         let metrics = Router::new().route("/metrics", get(metrics::metrics)).layer(Extension(site.clone()));
         let routes = tenfoot_navigate::server::routes()
@@ -100,7 +105,8 @@ impl Daemon {
             drop(inside);
             std::io::Result::Ok(runtime)
         };
-        let (runtime, (stop, stopped), tended) = (start().map_err(Error::internal)?, mpsc::channel(), keeper.clone());
+        let (runtime, (stop, stopped), tended) =
+            (start().map_err(Error::internal)?, mpsc::channel(), keeper.clone());
         let tending = std::thread::spawn(move || {
             while stopped.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
                 tended.desk.release_idle(AGENT_SILENCE);

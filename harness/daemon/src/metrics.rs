@@ -13,7 +13,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use tenfoot_core::{Error, Result};
 use tenfoot_device::server::{Failure, Reply, Rig, blocking};
-use tenfoot_device::{Health, Service, VideoStatus};
+use tenfoot_device::{AudioStatus, Health, Service, VideoStatus};
 use tenfoot_pack::results::{Distribution, Filter, Store};
 
 use crate::web::OnSite;
@@ -23,7 +23,10 @@ const FORMAT: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8
 type Labels = Vec<(&'static str, String)>;
 type Reading<T> = (&'static str, &'static str, fn(&Health) -> T);
 
-const GAUGES: [Reading<usize>; 6] = [
+const GAUGES: [Reading<usize>; 7] = [
+    ("audio_up", "Whether its sound is being captured", |health| {
+        (health.audio.status == AudioStatus::Ok).into()
+    }),
     ("capture_up", "Whether its capture works", |health| (health.video.status != VideoStatus::Failed).into()),
     ("signal", "Whether it sends a picture", |health| (health.video.status == VideoStatus::Ok).into()),
     ("in_service", "0 if it has been taken out", |health| (health.service != Service::Out).into()),
@@ -72,10 +75,12 @@ fn of_results(registry: &mut Registry, store: &Store) -> Result<()> {
     let latest = measurements.iter().filter_map(|(name, builds)| {
         builds.last().map(|latest| (vec![label("name", name), label("build", &latest.build)], latest))
     });
-    let quantiles = latest.clone().flat_map(|(labels, &Distribution { min, p50, p90, p95, p99, max, .. })| {
-        let quantiles = [("0", min), ("0.5", p50), ("0.9", p90), ("0.95", p95), ("0.99", p99), ("1", max)];
-        quantiles.map(|(share, value)| ([&labels[..], &[label("quantile", share)]].concat(), value))
-    });
+    let quantiles =
+        latest.clone().flat_map(|(labels, &Distribution { min, p50, p90, p95, p99, max, .. })| {
+            let quantiles =
+                [("0", min), ("0.5", p50), ("0.9", p90), ("0.95", p95), ("0.99", p99), ("1", max)];
+            quantiles.map(|(share, value)| ([&labels[..], &[label("quantile", share)]].concat(), value))
+        });
     gauge(registry, "measurement", "What tests measured on the newest build", quantiles);
     let counts = latest.map(|(labels, latest)| (labels, latest.count as f64));
     gauge(registry, "measurement_values", "How many values those quantiles are of", counts);
@@ -85,7 +90,8 @@ fn of_results(registry: &mut Registry, store: &Store) -> Result<()> {
 fn of_the_process(registry: &mut Registry) {
     let count = |folder| std::fs::read_dir(folder).map_or(0, Iterator::count) as i64;
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse().ok());
+    let resident =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse().ok());
     for (name, help, value) in [
         ("resident_memory_bytes", "Resident memory", resident.unwrap_or(0) * 1024),
         ("open_fds", "Open file descriptors", count("/proc/self/fd")),
@@ -105,8 +111,9 @@ pub async fn metrics(State(rig): State<Arc<Rig>>, Extension(site): OnSite) -> Re
         of_the_process(registry.sub_registry_with_prefix("process"));
         of_devices(registry.sub_registry_with_prefix("tenfoot_device"), &rig.health(cancel)?);
         // Results that cannot be read must not hide the devices.
-        let results = Store::existing(&site.results)
-            .and_then(|store| store.iter().try_for_each(|store| of_results(registry.sub_registry_with_prefix("tenfoot"), store)));
+        let results = Store::existing(&site.results).and_then(|store| {
+            store.iter().try_for_each(|store| of_results(registry.sub_registry_with_prefix("tenfoot"), store))
+        });
         if let Err(error) = results {
             tracing::warn!(%error, "the metrics lack the results");
         }

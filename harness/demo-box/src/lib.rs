@@ -1,7 +1,7 @@
 //! A simulated set-top box. Its video takes the same GStreamer path as a capture card's.
 //!
 //! `firmware` is the screens as data, `ui` what keys do to them, `layout` and `scene` where things go and
-//! how they look, `paint` the pixels, and `machine` everything around that: power, lag and faults.
+//! how they look, `paint` the pixels, `playout` live TV and the sound, and `machine` everything around that: power, lag and faults.
 
 mod firmware;
 mod layout;
@@ -9,7 +9,9 @@ mod machine;
 mod options;
 mod output;
 mod paint;
+mod playout;
 mod scene;
+mod truth;
 mod ui;
 
 use std::sync::Arc;
@@ -20,8 +22,8 @@ use tenfoot_core::clock::{self, Time};
 use tenfoot_core::{Key, KeyAction, Result};
 use tenfoot_remote::{App, Fault, Power, Remote};
 
-pub use machine::{DemoCommand, DemoState};
 pub use options::Options;
+pub use truth::{DemoCommand, DemoState};
 
 use machine::{Machine, Showing};
 use output::Output;
@@ -29,6 +31,7 @@ use output::Output;
 #[derive(Clone)]
 pub struct DemoBox {
     mode: FeedMode,
+    pub has_audio: bool,
     machine: Arc<Mutex<Machine>>,
     /// Locked apart from the machine, so that a key does not wait for a frame to be painted.
     output: Arc<Mutex<Output>>,
@@ -36,9 +39,19 @@ pub struct DemoBox {
 
 impl DemoBox {
     pub fn new(options: Options) -> Result<Self> {
-        let mode = FeedMode { size: options.size, fps: options.fps, jpeg: options.mjpeg };
+        let mode = FeedMode {
+            size: options.size,
+            fps: options.fps,
+            jpeg: options.mjpeg,
+            drift: options.drift / 1e6,
+        };
         let output = Arc::new(Mutex::new(Output::new(mode)));
-        Ok(Self { mode, machine: Arc::new(Mutex::new(Machine::new(options)?)), output })
+        Ok(Self {
+            mode,
+            has_audio: options.has_audio,
+            machine: Arc::new(Mutex::new(Machine::new(options)?)),
+            output,
+        })
     }
 
     /// Carries out a test's command, and tells the true state after it.
@@ -63,6 +76,10 @@ impl Feed for DemoBox {
             Showing::NoSignal => FeedOutput::NoSignal,
             Showing::Unplugged => FeedOutput::Unplugged,
         })
+    }
+
+    fn sound(&self, start: Time, step: f64, samples: &mut [f32]) -> bool {
+        self.machine.lock().sound(start, step, samples)
     }
 }
 

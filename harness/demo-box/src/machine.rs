@@ -1,16 +1,16 @@
 //! The box around the interface: its IR receiver, power, faults, and the truth that it tells tests.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
-use serde::{Deserialize, Serialize};
 use tenfoot_core::clock::Time;
 use tenfoot_core::{Key, KeyAction, Region, Result, seconds};
-use utoipa::ToSchema;
 
 use crate::firmware::Firmware;
-use crate::options::{Faults, Options};
+use crate::options::{Faults, Options, within};
 use crate::paint::Shape;
+use crate::playout::{CHANNELS, MOST_VOLUME_STEPS, Playout, Tuned};
 use crate::scene::{self, Animation, Look};
+use crate::truth::{DemoCommand, DemoState, ReceivedKey};
 use crate::ui::{Button, Ui};
 
 const BOOT_SECS: f64 = 2.0;
@@ -52,68 +52,13 @@ pub const KEYS: &[(&str, Button)] = &[
     ("KEY_8", Button::Digit('8')),
     ("KEY_9", Button::Digit('9')),
     ("KEY_INFO", Button::Unused),
-    ("KEY_MUTE", Button::Unused),
-    ("KEY_VOLUMEUP", Button::Unused),
-    ("KEY_VOLUMEDOWN", Button::Unused),
+    ("KEY_MUTE", Button::Mute),
+    ("KEY_VOLUMEUP", Button::Volume(1)),
+    ("KEY_VOLUMEDOWN", Button::Volume(-1)),
+    ("KEY_TV", Button::Channel(0)),
+    ("KEY_CHANNELUP", Button::Channel(1)),
+    ("KEY_CHANNELDOWN", Button::Channel(-1)),
 ];
-
-/// What a test asks of the demo box. With nothing set, it only asks for the state.
-#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct DemoCommand {
-    /// The share of presses to ignore, from 0 to 1.
-    pub drop: Option<f64>,
-    /// Seconds before it acts on a key.
-    pub lag: Option<f64>,
-    /// Compression noise, from 0 to 1.
-    pub noise: Option<f64>,
-    /// False pulls the HDMI cable out.
-    pub signal: Option<bool>,
-    /// False unplugs the capture card.
-    pub card: Option<bool>,
-    /// Restarts the box, which takes this many seconds.
-    pub reboot_secs: Option<f64>,
-}
-
-impl DemoCommand {
-    pub fn only_asks(&self) -> bool {
-        let Self { drop, lag, noise, signal, card, reboot_secs } = self;
-        drop.or(*lag).or(*noise).or(*reboot_secs).is_none() && signal.or(*card).is_none()
-    }
-}
-
-/// The truth about the demo box, for tests to check what they saw against.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct DemoState {
-    pub screen: String,
-    pub title: String,
-    /// The title of the dialog that is open.
-    pub dialog: Option<String>,
-    pub focus: Option<String>,
-    /// In the box's own resolution, once it is at rest.
-    pub focus_region: Option<Region>,
-    pub search_text: String,
-    pub settings: BTreeMap<String, String>,
-    pub playing: bool,
-    pub purchases: Vec<String>,
-    pub factory_resets: u32,
-    pub signed_in: bool,
-    pub signal: bool,
-    pub held_key: Option<String>,
-    /// The last 1000 keys that reached it.
-    pub keys: Vec<ReceivedKey>,
-    /// The times of the first and the last frame that the latest key changed.
-    pub animation_start_time: Option<f64>,
-    pub animation_end_time: Option<f64>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-pub struct ReceivedKey {
-    pub key: String,
-    pub time: f64,
-    pub dropped: bool,
-    pub doubled: bool,
-}
 
 pub enum Showing {
     Scene { scene: Vec<Shape>, noise: f64 },
@@ -144,6 +89,10 @@ pub struct Machine {
     /// The interface as last shown, without the clock or anything else that moves by itself.
     shown: Vec<Shape>,
     changed: Option<(Time, Time)>,
+    /// All of the last picture, for a freeze to hold.
+    picture: Vec<Shape>,
+    playout: Playout,
+    last_channel: usize,
 }
 
 impl Machine {
@@ -159,6 +108,9 @@ impl Machine {
         Ok(Self {
             animation: Animation::at_rest(&ui),
             random: fastrand::Rng::with_seed(options.seed),
+            playout: Playout::new(options.faults.audio_offset),
+            picture: scene::live::black(),
+            last_channel: 1,
             options,
             ui,
             pending: VecDeque::new(),
@@ -232,6 +184,7 @@ impl Machine {
                 Button::Power if self.off_until.is_infinite() => self.restart(due + BOOT_SECS),
                 Button::Power => self.off_until = f64::INFINITY,
                 _ if due < self.off_until => {}
+                _ if self.play(button, due) => {}
                 Button::Ok if self.ui.delay() > 0.0 => {
                     let ready = due + self.ui.delay();
                     self.pending.iter_mut().for_each(|(later, _)| *later = later.max(ready));
@@ -240,11 +193,63 @@ impl Machine {
                 _ if self.ui.press(button, due) => self.restart(due + BOOT_SECS),
                 _ => self.animation.follow(&self.ui, due),
             }
+            self.playout.change(due, |playing| playing.film = self.ui.playing());
         }
+    }
+
+    /// Returns whether the key was for the sound or for live TV, and so not for the menus.
+    fn play(&mut self, button: Button, time: Time) -> bool {
+        match button {
+            _ if self.ui.trouble.is_some() => return false,
+            Button::Mute => self.playout.change(time, |playing| playing.muted ^= true),
+            Button::Volume(step) => self.playout.change(time, |playing| {
+                playing.volume = (playing.volume + step).clamp(-MOST_VOLUME_STEPS, MOST_VOLUME_STEPS);
+            }),
+            Button::Channel(step) => {
+                self.tune(
+                    (self.last_channel as isize - 1 + step).rem_euclid(CHANNELS.len() as isize - 1) as usize
+                        + 1,
+                    time,
+                );
+            }
+            _ if self.playout.latest().tuned.is_none() => return false,
+            Button::Digit(digit) => {
+                let channel = digit.to_digit(CHANNELS.len() as u32);
+                channel.into_iter().for_each(|channel| self.tune(channel as usize, time));
+            }
+            Button::Back | Button::Home | Button::Shortcut(_) => {
+                self.playout.change(time, |playing| playing.tuned = None);
+                return false;
+            }
+            _ => {}
+        }
+        true
+    }
+
+    fn tune(&mut self, channel: usize, time: Time) {
+        self.ui.go_home();
+        self.animation = Animation::at_rest(&self.ui);
+        self.last_channel = channel.max(1);
+        let tuned = Tuned { channel, since: time, ready: time + self.options.faults.tuning };
+        self.playout.change(time, |playing| (playing.tuned, playing.film) = (Some(tuned), false));
+    }
+
+    /// False if its card is unplugged.
+    pub fn sound(&mut self, start: Time, step: f64, samples: &mut [f32]) -> bool {
+        self.advance(start + step * samples.len() as f64);
+        if self.signal(start) {
+            let start = start - self.options.delay;
+            samples
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(sample, index)| *sample = self.playout.sample(start, f64::from(index) * step));
+        }
+        self.card
     }
 
     fn restart(&mut self, ready: Time) {
         self.off_until = ready;
+        self.playout.change(0.0, |playing| (playing.tuned, playing.film) = (None, false));
         self.ui.trouble = None;
         self.ui.go_home();
         self.animation = Animation::at_rest(&self.ui);
@@ -262,6 +267,21 @@ impl Machine {
         if !self.signal(time) {
             return Showing::NoSignal;
         }
+        let played = time - self.options.delay;
+        let interval = 1.0 / f64::from(self.options.fps);
+        self.playout.phase +=
+            (played.fract() - self.playout.phase + interval / 2.0).rem_euclid(interval) - interval / 2.0;
+        let playing = *self.playout.at(played);
+        match playing.tuned {
+            _ if played < playing.frozen_until => {}
+            _ if played < playing.black_until => self.picture = scene::live::black(),
+            Some(tuned) => self.picture = scene::live::channel(tuned, played, self.playout.since_cue(played)),
+            None => self.picture = self.interface(time),
+        }
+        Showing::Scene { scene: self.picture.clone(), noise: self.options.faults.noise }
+    }
+
+    fn interface(&mut self, time: Time) -> Vec<Shape> {
         let Options { theme, palette, restless, .. } = self.options;
         let draw =
             |restless| scene::interface(&self.ui, &self.animation, Look { theme, palette, restless }, time);
@@ -275,25 +295,39 @@ impl Machine {
         }
         let now = || jiff::ZonedDateTime::now().strftime("%H:%M").to_string();
         scene.extend(scene::clock(&self.ui, palette, self.options.clock.clone().unwrap_or_else(now)));
-        Showing::Scene { scene, noise: self.options.faults.noise }
+        scene
     }
 
     pub fn command(&mut self, command: &DemoCommand, now: Time) -> Result<DemoState> {
         self.advance(now);
-        let Faults { drop, double, lag, noise } = self.options.faults;
-        let reboot = command.reboot_secs.map(|secs| seconds("reboot_secs", secs)).transpose()?;
+        let Faults { drop, double, lag, noise, tuning, audio_offset } = self.options.faults;
+        let end = |name, secs: Option<f64>| {
+            secs.map(|secs| seconds(name, secs).map(|lasts| now + lasts.as_secs_f64())).transpose()
+        };
+        let (reboot, freeze) =
+            (end("reboot_secs", command.reboot_secs)?, end("freeze_secs", command.freeze_secs)?);
+        let (black, silence) =
+            (end("black_secs", command.black_secs)?, end("silence_secs", command.silence_secs)?);
+        within("channel", command.channel.unwrap_or(0) as f64, 0.0, (CHANNELS.len() - 1) as f64)?;
         self.options.faults = Faults {
             drop: command.drop.unwrap_or(drop),
             double,
             lag: command.lag.unwrap_or(lag),
             noise: command.noise.unwrap_or(noise),
+            tuning: command.tuning.unwrap_or(tuning),
+            audio_offset: command.audio_offset.unwrap_or(audio_offset),
         }
         .checked()?;
         self.cable = command.signal.unwrap_or(self.cable);
         self.card = command.card.unwrap_or(self.card);
-        if let Some(duration) = reboot {
-            self.restart(now + duration.as_secs_f64());
-        }
+        self.playout.change(now, |playing| {
+            playing.audio_offset = self.options.faults.audio_offset;
+            playing.frozen_until = freeze.unwrap_or(playing.frozen_until);
+            playing.black_until = black.unwrap_or(playing.black_until);
+            playing.silent_until = silence.unwrap_or(playing.silent_until);
+        });
+        command.channel.into_iter().for_each(|channel| self.tune(channel, now));
+        reboot.into_iter().for_each(|ready| self.restart(ready));
         Ok(self.state(now))
     }
 
@@ -301,17 +335,22 @@ impl Machine {
         let ui = &self.ui;
         let items = ui.firmware.screens.values().flat_map(|screen| &screen.rows).flat_map(|row| &row.items);
         let pixels = |units: f32| (units * self.options.size.width as f32 / 1280.0).round() as i32;
-        let focus = ui.focused();
+        let tuned = self.playout.latest().tuned;
+        let focus = ui.focused().filter(|_| tuned.is_none());
         DemoState {
-            screen: ui.page().name.clone(),
-            title: ui.expand(&ui.screen().title),
+            channel: tuned.map(|tuned| tuned.channel),
+            content_start_time: tuned.map(|tuned| tuned.ready),
+            flash_time: tuned.filter(|tuned| tuned.channel == 0).map(|_| now - self.playout.since_cue(now)),
+            muted: self.playout.latest().muted,
+            screen: tuned.map_or(ui.page().name.clone(), |_| "live".into()),
+            title: tuned.map_or(ui.expand(&ui.screen().title), |tuned| CHANNELS[tuned.channel].into()),
             dialog: ui.shown_dialog().map(|dialog| dialog.title.clone()),
             focus: focus.map(|(item, _)| item.label.clone()),
             focus_region: focus
                 .map(|(_, at)| Region::new(pixels(at.x), pixels(at.y), pixels(at.w), pixels(at.h))),
             search_text: ui.query.clone(),
             settings: items.filter_map(|item| Some((item.label.clone(), ui.value(item)?))).collect(),
-            playing: ui.playing(),
+            playing: ui.playing() || tuned.is_some_and(|tuned| now >= tuned.ready),
             purchases: ui.purchases.clone(),
             factory_resets: ui.factory_resets,
             signed_in: ui.signed_in,

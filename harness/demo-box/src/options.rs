@@ -25,6 +25,11 @@ pub struct Options {
     /// A fixed text for the clock, which otherwise tells the time.
     pub(crate) clock: Option<String>,
     pub(crate) faults: Faults,
+    pub(crate) has_audio: bool,
+    /// Seconds that its card takes to deliver playback.
+    pub(crate) delay: f64,
+    /// How much too fast its sound card's clock runs, in parts per million.
+    pub(crate) drift: f64,
 }
 
 /// How the focus is shown.
@@ -42,31 +47,52 @@ pub struct Faults {
     pub double: f64,
     pub lag: f64,
     pub noise: f64,
+    pub tuning: f64,
+    pub audio_offset: f64,
 }
 
 impl Faults {
     const LONGEST_LAG: f64 = 60.0;
 
     pub fn checked(self) -> Result<Self> {
-        for (name, value, most) in [
-            ("drop", self.drop, 1.0),
-            ("double", self.double, 1.0),
-            ("lag", self.lag, Self::LONGEST_LAG),
-            ("noise", self.noise, 1.0),
-        ] {
-            if !(0.0..=most).contains(&value) {
-                return Err(Error::invalid(format!(
-                    "the demo box's {name} must be 0 to {most}, not {value}"
-                )));
-            }
-        }
-        Ok(self)
+        within("drop", self.drop, 0.0, 1.0)?;
+        within("double", self.double, 0.0, 1.0)?;
+        within("lag", self.lag, 0.0, Self::LONGEST_LAG)?;
+        within("noise", self.noise, 0.0, 1.0)?;
+        within("tuning", self.tuning, 0.0, Self::LONGEST_LAG)?;
+        within("audio_offset", self.audio_offset, -1.0, 1.0).map(|_| self)
     }
 }
 
-const NAMES: [&str; 16] = [
-    "firmware", "overlay", "content", "theme", "shade", "scroll", "restless", "size", "fps", "format",
-    "seed", "clock", "drop", "double", "lag", "noise",
+pub fn within(name: &str, value: f64, least: f64, most: f64) -> Result<f64> {
+    match (least..=most).contains(&value) {
+        true => Ok(value),
+        false => Err(Error::invalid(format!("the demo box's {name} must be {least} to {most}, not {value}"))),
+    }
+}
+
+const NAMES: [&str; 21] = [
+    "firmware",
+    "overlay",
+    "content",
+    "theme",
+    "shade",
+    "scroll",
+    "restless",
+    "size",
+    "fps",
+    "format",
+    "seed",
+    "clock",
+    "drop",
+    "double",
+    "lag",
+    "noise",
+    "tuning",
+    "audio",
+    "audio_offset",
+    "delay",
+    "drift",
 ];
 
 impl Options {
@@ -100,6 +126,11 @@ impl Options {
             "double" => self.faults.double = number(name, value)?,
             "lag" => self.faults.lag = number(name, value)?,
             "noise" => self.faults.noise = number(name, value)?,
+            "tuning" => self.faults.tuning = number(name, value)?,
+            "audio" => self.has_audio = one_of(value, &[("0", false), ("1", true)])?,
+            "audio_offset" => self.faults.audio_offset = number(name, value)?,
+            "delay" => self.delay = within(name, number(name, value)?, 0.0, 1.0)?,
+            "drift" => self.drift = within(name, number(name, value)?, -1000.0, 1000.0)?,
             _ => return Err(Error::unknown(NameKind::Setting, name, NAMES)),
         }
         Ok(())
@@ -123,7 +154,10 @@ impl FromStr for Options {
             mjpeg: false,
             seed: 0,
             clock: None,
-            faults: Faults::default(),
+            faults: Faults { tuning: 0.8, ..Faults::default() },
+            has_audio: true,
+            delay: 0.0,
+            drift: 0.0,
         };
         for option in text.split(',').filter(|option| !option.trim().is_empty()) {
             let (name, value) = option.split_once('=').unwrap_or((option, ""));

@@ -30,6 +30,10 @@ pub enum Button {
     PlayPause,
     Skip(f64),
     Power,
+    /// Live TV, this many channels on from the last.
+    Channel(isize),
+    Mute,
+    Volume(i32),
     /// On the remote, but with no job here.
     Unused,
 }

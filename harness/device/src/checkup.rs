@@ -43,8 +43,12 @@ impl Hardware {
         let video = self.capture.health();
         match video.status {
             VideoStatus::Starting => Some("its capture is starting".into()),
-            VideoStatus::Failed => Some(format!("its capture has failed: {}", video.problem.unwrap_or_default())),
-            VideoStatus::NoSignal if self.checkup.lock().rules.needs_signal => Some("it sends no signal".into()),
+            VideoStatus::Failed => {
+                Some(format!("its capture has failed: {}", video.problem.unwrap_or_default()))
+            }
+            VideoStatus::NoSignal if self.checkup.lock().rules.needs_signal => {
+                Some("it sends no signal".into())
+            }
             _ => self.keypad.fault.lock().as_ref().map(Error::to_string),
         }
     }
@@ -126,7 +130,9 @@ impl Hardware {
     /// Waits for a power cycle to end, so that stopping never leaves a box off.
     pub fn finish_treatment(&self) {
         self.checkup.lock().is_retiring = true;
-        while self.keypad.holder().is_some_and(|holder| holder == HOLDER) && self.checkup.lock().is_being_treated {
+        while self.keypad.holder().is_some_and(|holder| holder == HOLDER)
+            && self.checkup.lock().is_being_treated
+        {
             std::thread::sleep(Duration::from_millis(50));
         }
     }
@@ -134,7 +140,8 @@ impl Hardware {
     /// Stops it being given out, and takes it for good if it is free.
     pub fn retire(&self) -> bool {
         self.checkup.lock().is_retiring = true;
-        self.keypad.lease("a reload of the configuration", &Cancel::never()).is_ok() || self.keypad.holder().is_none()
+        self.keypad.lease("a reload of the configuration", &Cancel::never()).is_ok()
+            || self.keypad.holder().is_none()
     }
 
     /// Undoes `retire` on a device that was in use.

@@ -83,7 +83,11 @@ impl Registration {
         self.path.with_extension("sock")
     }
 
-    pub fn announce(&mut self, config: Option<PathBuf>, devices: BTreeMap<String, DeviceConfig>) -> Result<()> {
+    pub fn announce(
+        &mut self,
+        config: Option<PathBuf>,
+        devices: BTreeMap<String, DeviceConfig>,
+    ) -> Result<()> {
         let announcement = Announcement { socket: self.socket(), config, devices };
         let publish = || {
             let mut draft = tempfile::NamedTempFile::new_in(self.path.with_file_name(""))?;

@@ -2,7 +2,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tenfoot_capture::{Capture, Settings, TestPattern, Video};
+use tenfoot_capture::{Audio, Capture, Settings, TestPattern, Video};
 use tenfoot_core::Result;
 use tenfoot_demo_box::DemoBox;
 use tenfoot_remote::{Outlet, Remotes};
@@ -54,7 +54,15 @@ impl Hardware {
             Some(demo) => Video::Feed(Arc::new(demo.clone())),
             None => Video::parse(&wired.video)?,
         };
+        let audio = match (&config.audio, demo.as_ref().filter(|demo| demo.has_audio)) {
+            (Some(text), _) => Audio::parse(text)?,
+            (None, Some(demo)) => Audio::Feed(Arc::new(demo.clone())),
+            (None, None) => Audio::None,
+        };
         let capture = Capture::start(Settings {
+            audio,
+            video_delay_secs: config.video_delay_secs,
+            audio_delay_secs: config.audio_delay_secs,
             device: name.into(),
             video,
             folder: video_folder.into(),

@@ -3,12 +3,13 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use tenfoot_capture::FrameQuery;
+use tenfoot_capture::{FrameQuery, SoundQuery};
 use tenfoot_core::clock::{self, Time};
-use tenfoot_core::{Cancel, Error, Event, Frame, KeyAction, Result};
+use tenfoot_core::{Cancel, Error, Event, Frame, KeyAction, Result, Sound};
 use tenfoot_demo_box::{DemoCommand, DemoState};
 use tenfoot_remote::{App, Gesture};
 
+use crate::playback::{self, Glimpse, GlimpseQuery};
 use crate::waits::{self, Outcome, Wait};
 use crate::{Counts, Device, Hardware, Health, KeyRequest, Keypress, VIDEO_PATIENCE};
 
@@ -51,7 +52,8 @@ impl Device for Local {
     fn health(&self, _: &Cancel) -> Result<Health> {
         let Hardware { name, config, capture, keypad, .. } = &*self.hardware;
         let ((service, problem), counts) = (self.hardware.service(), *keypad.counts.lock());
-        let (power_cycles, waiting) = (self.hardware.checkup.lock().power_cycles, keypad.waiting.lock().clone());
+        let (power_cycles, waiting) =
+            (self.hardware.checkup.lock().power_cycles, keypad.waiting.lock().clone());
         Ok(Health {
             waiting,
             service,
@@ -60,6 +62,7 @@ impl Device for Local {
             name: name.clone(),
             tags: config.tags.clone(),
             video: capture.health(),
+            audio: capture.audio_health(),
             is_desktop: config.desktop_command().is_some(),
             holder: keypad.holder(),
             held_keys: keypad.held(),
@@ -82,6 +85,14 @@ impl Device for Local {
     fn frame(&self, query: FrameQuery, patience: Duration, cancel: &Cancel) -> Result<Frame> {
         self.hardware.desktop.iter().try_for_each(|desktop| desktop.check(self.name()))?;
         self.hardware.capture.frame(query, patience, cancel)
+    }
+
+    fn glimpses(&self, query: GlimpseQuery, _: &Cancel) -> Result<Vec<Glimpse>> {
+        Ok(playback::glimpses(&self.hardware.capture, query))
+    }
+
+    fn sound(&self, query: SoundQuery, cancel: &Cancel) -> Result<Option<Sound>> {
+        self.hardware.capture.sound(query, cancel)
     }
 
     fn send(&self, action: KeyAction, request: &KeyRequest, cancel: &Cancel) -> Result<Keypress> {

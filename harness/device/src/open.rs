@@ -118,7 +118,8 @@ impl Selection {
             return self.open_here(&config, name.as_deref().unwrap_or(UNNAMED), &[]);
         }
         if let Some(url) = variable("TENFOOT_URL") {
-            let served = || only(Pool::at(&url)?.devices(cancel)?.into_iter().map(|device| device.name).collect());
+            let served =
+                || only(Pool::at(&url)?.devices(cancel)?.into_iter().map(|device| device.name).collect());
             let name = name.map_or_else(served, Ok)?;
             return Ok(Box::new(connect(url.into(), &name, &config, cancel)?));
         }
@@ -133,7 +134,9 @@ impl Selection {
             }
         };
         match daemon_for(&name, &config, &daemons)? {
-            Some(daemon) => Ok(Box::new(connect(Endpoint::Socket(daemon.socket.clone()), &name, &config, cancel)?)),
+            Some(daemon) => {
+                Ok(Box::new(connect(Endpoint::Socket(daemon.socket.clone()), &name, &config, cancel)?))
+            }
             None => self.open_here(&config, &name, &served),
         }
     }

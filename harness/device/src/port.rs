@@ -1,15 +1,16 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tenfoot_capture::{FrameQuery, VideoHealth};
+use tenfoot_capture::{AudioHealth, FrameQuery, SoundQuery, VideoHealth};
 use tenfoot_core::clock::Time;
-use tenfoot_core::{Cancel, Event, Frame, Key, KeyAction, Result};
+use tenfoot_core::{Cancel, Event, Frame, Key, KeyAction, Result, Sound};
 use tenfoot_demo_box::{DemoCommand, DemoState};
 use tenfoot_remote::{App, Gesture};
 use utoipa::ToSchema;
 
 use crate::Service;
 use crate::keypad::bounded_secs;
+use crate::playback::{Glimpse, GlimpseQuery};
 use crate::waits::{Outcome, Wait};
 
 /// How long a call with no timeout of its own waits for a failed capture to come back.
@@ -30,6 +31,12 @@ pub trait Device: Send + Sync {
     fn lease(&self, holder: &str, cancel: &Cancel) -> Result<()>;
 
     fn frame(&self, query: FrameQuery, patience: Duration, cancel: &Cancel) -> Result<Frame>;
+
+    /// Those of the frames that the history has. It never waits.
+    fn glimpses(&self, query: GlimpseQuery, cancel: &Cancel) -> Result<Vec<Glimpse>>;
+
+    /// `None` if there is not enough of it yet.
+    fn sound(&self, query: SoundQuery, cancel: &Cancel) -> Result<Option<Sound>>;
 
     fn send(&self, action: KeyAction, request: &KeyRequest, cancel: &Cancel) -> Result<Keypress>;
 
@@ -62,6 +69,7 @@ pub struct Health {
     pub name: String,
     pub tags: Vec<String>,
     pub video: VideoHealth,
+    pub audio: AudioHealth,
     /// Whether it is a desktop program, which is clicked and typed on.
     pub is_desktop: bool,
     /// Who has the lease.

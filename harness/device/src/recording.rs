@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use tenfoot_capture::{Destination, FrameQuery, Recorder};
+use tenfoot_capture::{AudioStatus, Destination, FrameQuery, Recorder};
 use tenfoot_core::{Cancel, Error, Event, Frame, Happening, Image, Result, Size, catch_panic};
 use tenfoot_vision::outlines::Sketch;
 use tenfoot_vision::{pixels, resize, to_i420};
 
+use crate::playback::Ear;
 use crate::{Session, VIDEO_PATIENCE};
 
 const FRAME_SECS: f64 = 1.0 / 31.0;
@@ -19,6 +20,9 @@ const REST_SECS: f64 = 0.15;
 const RETRY: Duration = Duration::from_millis(100);
 /// What moves for longer than this is video or noise, not a menu. Filming every frame of that takes a quarter of a core.
 const LONGEST_ANIMATION_SECS: f64 = 1.0;
+/// Sound that is later than this is taken to be lost, since pictures wait for it.
+const MOST_SOUND_LAG_SECS: f64 = 1.0;
+const SOUND_SECS: f64 = 0.2;
 const WIDEST_EVIDENCE: usize = 1280;
 
 pub struct Recording {
@@ -33,6 +37,10 @@ struct Film {
     is_evidence: bool,
     /// Since when the screen has looked like this.
     resting: Option<(f64, Sketch)>,
+    /// Where the sound has got to, and when it was last fetched.
+    sound: Option<(Ear, f64)>,
+    /// Whether a picture has been hidden since then. A box may speak or beep the keys of a secret.
+    is_hushed: bool,
 }
 
 impl Film {
@@ -48,7 +56,26 @@ impl Film {
             session.trace().record(Event { time: first.time, ..event })?;
         }
         let is_evidence = matches!(destination, Destination::Evidence(_));
-        Ok(Self { recorder: Recorder::start(destination, size)?, session, size, is_evidence, resting: None })
+        let has_audio = session
+            .device()
+            .health(&Cancel::never())
+            .is_ok_and(|health| health.audio.status != AudioStatus::None);
+        let sound = (has_audio && !matches!(destination, Destination::Pipeline(_)))
+            .then(|| (Ear::at(first.time), first.time));
+        let recorder = Recorder::start(destination, size, first.time, sound.is_some())?;
+        Ok(Self { recorder, session, size, is_evidence, resting: None, sound, is_hushed: false })
+    }
+
+    fn add_sound(&mut self, time: f64) {
+        let Some((ear, fetched)) = &mut self.sound else { return };
+        let is_hushed =
+            std::mem::take(&mut self.is_hushed) || self.session.trace().secrecy().conceals(*fetched);
+        *fetched = time;
+        let _ = ear.catch_up(self.session.device().as_ref(), &Cancel::never(), |sound| match is_hushed {
+            true => self.recorder.add_sound(sound.end_time(), &[]),
+            false => self.recorder.add_sound(sound.time, &sound.data),
+        });
+        self.recorder.add_sound(time - MOST_SOUND_LAG_SECS, &[]);
     }
 
     fn is_at_rest(&mut self, frame: &Frame) -> Result<bool> {
@@ -62,6 +89,11 @@ impl Film {
         let may_be_in_transit = trace.secrecy().may_be_in_transit(frame.time);
         let is_hidden =
             trace.may_show_a_secret(frame) || (may_be_in_transit && !self.is_at_rest(frame).unwrap_or(false));
+        self.is_hushed |= is_hidden;
+        if self.sound.as_ref().is_some_and(|(_, fetched)| frame.time - fetched >= SOUND_SECS) {
+            self.add_sound(frame.time);
+            self.is_hushed = is_hidden;
+        }
         let image = match pixels(frame).ok().filter(|_| !is_hidden) {
             Some(image) if image.size() != self.size => Arc::new(resize(image.view(), self.size)?),
             Some(image) => image,
@@ -105,6 +137,7 @@ impl Film {
         if last.time > filmed.time {
             self.add(&last)?;
         }
+        self.add_sound(last.time);
         self.recorder.finish()
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tenfoot_capture::FrameQuery;
+use tenfoot_capture::{FrameQuery, SoundQuery};
 use tenfoot_core::clock::Time;
 use tenfoot_core::{Cancel, Error, Event, Frame, Happening, KeyAction, Result};
 use tenfoot_vision::diff::{Differ, Mask};
@@ -62,6 +62,14 @@ impl Session {
             self.sync(cancel)?;
         }
         Ok(frame)
+    }
+
+    /// Fails unless the device's sound is being captured, or soon is.
+    pub fn await_sound(&self, cancel: &Cancel) -> Result<()> {
+        let query =
+            SoundQuery { since: self.device.health(cancel)?.time - 0.25, position: None, least_secs: 0.001 };
+        while self.device.sound(query, cancel)?.is_none() {}
+        Ok(())
     }
 
     /// `source` is the line of the test that asked.

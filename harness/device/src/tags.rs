@@ -38,7 +38,8 @@ impl From<&Health> for Candidate {
 
 impl Tags {
     pub fn fit(&self, name: &str, tags: &[String]) -> bool {
-        let own: Vec<_> = tags.iter().map(|tag| tag.trim()).chain([name, ALL]).map(str::to_lowercase).collect();
+        let own: Vec<_> =
+            tags.iter().map(|tag| tag.trim()).chain([name, ALL]).map(str::to_lowercase).collect();
         self.0.iter().all(|term| term.split('|').any(|tag| own.iter().any(|own| own == tag.trim())))
     }
 
@@ -60,7 +61,9 @@ impl FromStr for Tags {
 
     fn from_str(text: &str) -> Result<Self> {
         if text.len() > LONGEST {
-            return Err(Error::invalid(format!("the tags for a device may have at most {LONGEST} characters")));
+            return Err(Error::invalid(format!(
+                "the tags for a device may have at most {LONGEST} characters"
+            )));
         }
         let terms = text.split(',').map(|term| term.trim().to_lowercase());
         Ok(Self(terms.filter(|term| !term.is_empty() && term != ALL).collect()).and(&Self::default()))
@@ -104,9 +107,9 @@ pub fn assign(needs: &[Tags], devices: &[&Candidate]) -> Option<Vec<usize>> {
         (0..devices.len()).filter(|&index| need.fit(&devices[index].name, &devices[index].tags)).collect()
     };
     let (fitting, mut users): (Vec<_>, _) = (needs.iter().map(fitting).collect(), vec![None; devices.len()]);
-    (0..needs.len())
-        .all(|need| place(need, &fitting, &mut users, &mut vec![false; devices.len()]))
-        .then(|| (0..needs.len()).filter_map(|need| users.iter().position(|user| *user == Some(need))).collect())
+    (0..needs.len()).all(|need| place(need, &fitting, &mut users, &mut vec![false; devices.len()])).then(
+        || (0..needs.len()).filter_map(|need| users.iter().position(|user| *user == Some(need))).collect(),
+    )
 }
 
 /// Fails, and says what there is, unless one of the rigs has devices in service for all the needs at once.

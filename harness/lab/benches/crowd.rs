@@ -39,7 +39,7 @@ impl Premises for Rig {
             json!({
                 "name": format!("box{number}"), "tags": [], "is_desktop": false, "waiting": [], "service": "ready",
                 "video": {"status": "ok", "frames": 0, "frames_lost": 0, "reconnects": 0},
-                "counts": tenfoot_device::Counts::default(), "held_keys": [], "recent_keys": [], "time": 0,
+                "counts": tenfoot_device::Counts::default(), "audio": {"status": "none"}, "held_keys": [], "recent_keys": [], "time": 0,
             })
         };
         let devices = serde_json::from_value((0..DEVICES_PER_RIG).map(health).collect());
@@ -57,7 +57,10 @@ impl Premises for Rig {
 
 impl Bench for Rig {
     fn list(&self, _: &Cancel) -> Result<Listing> {
-        let test = |number| Listed { id: format!("tests/test_crowd.py::test_it[{number}]"), needs: vec![Tags::default()] };
+        let test = |number| Listed {
+            id: format!("tests/test_crowd.py::test_it[{number}]"),
+            needs: vec![Tags::default()],
+        };
         Ok(Listing { tests: (0..TESTS).map(test).collect(), ..Listing::default() })
     }
 
@@ -96,12 +99,15 @@ fn main() -> Result<()> {
     let (folder, never) = (tempfile::tempdir().map_err(Error::internal)?, &Cancel::never());
     let server = Server::start(Some(folder.path()), ([127, 0, 0, 1], 0).into(), None, never)?;
     let connect = |role: Role| Lab::connect(&Access::find(role.file(&server.folder).to_str(), role)?);
-    let new_rig = |_| Rig(Arc::new(Devices { free: vec![None; DEVICES_PER_RIG].into(), ..Devices::default() }));
+    let new_rig =
+        |_| Rig(Arc::new(Devices { free: vec![None; DEVICES_PER_RIG].into(), ..Devices::default() }));
     let (rigs, (joined, joinings)): (Vec<_>, _) = ((0..RIGS).map(new_rig).collect(), mpsc::channel());
     for (number, rig) in rigs.iter().cloned().enumerate() {
         let (lab, joined) = (connect(Role::Rig)?, joined.clone());
         let tell = move |_: &_| _ = joined.send(());
-        std::thread::spawn(move || tenfoot_lab::join(lab, &format!("rig{number}"), Arc::new(rig), &tell, &Cancel::never()));
+        std::thread::spawn(move || {
+            tenfoot_lab::join(lab, &format!("rig{number}"), Arc::new(rig), &tell, &Cancel::never())
+        });
     }
     joinings.iter().take(RIGS).for_each(drop);
 

@@ -83,8 +83,14 @@ impl Access {
 
     /// Moves them out of the URL, which is shown in messages.
     fn with_the_urls_credentials(mut self) -> Result<Self> {
-        let address = self.url.trim().parse::<async_nats::ServerAddr>().ok().filter(|address| !address.host().is_empty());
-        let mut url = address.ok_or_else(|| Error::config("the lab's url must be like tls://HOST:4222"))?.into_inner();
+        let address = self
+            .url
+            .trim()
+            .parse::<async_nats::ServerAddr>()
+            .ok()
+            .filter(|address| !address.host().is_empty());
+        let mut url =
+            address.ok_or_else(|| Error::config("the lab's url must be like tls://HOST:4222"))?.into_inner();
         let decoded = |text: &str| Some(percent_decode_str(text).decode_utf8_lossy().into_owned());
         match (url.username(), url.password()) {
             ("", None) => {}
@@ -93,7 +99,9 @@ impl Access {
         }
         let _ = (url.set_username(""), url.set_password(None));
         if self.password.is_none() && self.token.is_none() && self.certificate.is_none() {
-            return Err(Error::config("a lab needs credentials: a user and a password, a token, or a certificate"));
+            return Err(Error::config(
+                "a lab needs credentials: a user and a password, a token, or a certificate",
+            ));
         }
         Ok(Self { url: url.into(), ..self })
     }

@@ -55,7 +55,11 @@ pub fn check(contents: &Contents, limits: Limits) -> Result<()> {
     let sizes = contents.iter().map(|(name, path)| (path.metadata().map_or(0, |about| about.len()), name));
     limits.check(contents.len(), sizes.clone().map(|(size, _)| size).sum()).map_err(|limit| {
         let largest = sizes.max().map(|(size, name)| format!("{} ({} MB)", name.display(), size / 1_000_000));
-        Error::invalid(format!("{limit}; of these {}, the largest is {}", contents.len(), largest.unwrap_or_default()))
+        Error::invalid(format!(
+            "{limit}; of these {}, the largest is {}",
+            contents.len(),
+            largest.unwrap_or_default()
+        ))
     })
 }
 
@@ -88,7 +92,10 @@ pub fn unpack(mut file: File, folder: &Path, limits: Limits) -> Result<()> {
         let stays_inside = name.components().all(|part| matches!(part, Component::Normal(_)));
         if !stays_inside || !entry.header().entry_type().is_file() {
             let name = name.display().to_string();
-            return Err(Error::invalid(format!("{name:.200?} in {} leads outside it, or is not a plain file", limits.what)));
+            return Err(Error::invalid(format!(
+                "{name:.200?} in {} leads outside it, or is not a plain file",
+                limits.what
+            )));
         }
         bytes = bytes.saturating_add(entry.size());
         limits.check(index + 1, bytes)?;
@@ -100,7 +107,10 @@ pub fn unpack(mut file: File, folder: &Path, limits: Limits) -> Result<()> {
         let mode = if entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0) { 0o777 } else { 0o666 };
         let mut write = || {
             fs::create_dir_all(path.with_file_name(""))?;
-            io::copy(&mut entry, &mut File::options().write(true).create(true).truncate(true).mode(mode).open(&path)?)
+            io::copy(
+                &mut entry,
+                &mut File::options().write(true).create(true).truncate(true).mode(mode).open(&path)?,
+            )
         };
         write().map_err(|cause| Error::file(&path, cause))?;
     }

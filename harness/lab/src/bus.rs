@@ -53,11 +53,14 @@ pub(crate) type Answering = JoinSet<()>;
 
 fn options(access: &Access, authority: Option<&NamedTempFile>) -> Result<ConnectOptions> {
     let address: ServerAddr = access.url.parse().map_err(Error::lab)?;
-    let is_near = address.host() == "localhost" || address.host().parse().is_ok_and(|host: IpAddr| host.is_loopback());
+    let is_near =
+        address.host() == "localhost" || address.host().parse().is_ok_and(|host: IpAddr| host.is_loopback());
     let mut options = ConnectOptions::new()
         .name("tenfoot")
         .ping_interval(Duration::from_secs(2))
-        .reconnect_delay_callback(|attempts| Duration::from_millis(100 * attempts.saturating_sub(1).min(10) as u64))
+        .reconnect_delay_callback(|attempts| {
+            Duration::from_millis(100 * attempts.saturating_sub(1).min(10) as u64)
+        })
         .require_tls(!is_near && !access.insecure);
     if let Some(password) = access.password.clone() {
         options = options.user_and_password(access.user.clone().unwrap_or_default(), password);
@@ -68,19 +71,22 @@ fn options(access: &Access, authority: Option<&NamedTempFile>) -> Result<Connect
         options = options.add_root_certificates(file.path().into()).require_tls(true);
     }
     if let Some(certificate) = access.certificate.clone() {
-        options = options.add_client_certificate(certificate.clone(), access.key.clone().unwrap_or(certificate));
+        options =
+            options.add_client_certificate(certificate.clone(), access.key.clone().unwrap_or(certificate));
     }
     Ok(options)
 }
 
 impl Lab {
     pub fn connect(access: &Access) -> Result<Arc<Self>> {
-        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(Error::internal)?;
+        let runtime =
+            Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(Error::internal)?;
         let save = |pem: &String| {
             let mut file = NamedTempFile::new_in(tenfoot_device::discovery::folder()?).map_err(Error::lab)?;
             file.write_all(pem.as_bytes()).map(|()| file).map_err(Error::lab)
         };
-        let (authority, refusal) = (access.ca.as_ref().map(save).transpose()?, Arc::<Mutex<Option<String>>>::default());
+        let (authority, refusal) =
+            (access.ca.as_ref().map(save).transpose()?, Arc::<Mutex<Option<String>>>::default());
         let refused = refusal.clone();
         let options = options(access, authority.as_ref())?.event_callback(move |event| {
             match event {
@@ -109,7 +115,17 @@ impl Lab {
             Ok::<_, Error>((jetstream, live, work, reports))
         })?;
         let url = access.url.clone();
-        Ok(Arc::new(Self { url, client, jetstream, live, work, reports, refusal, _authority: authority, runtime }))
+        Ok(Arc::new(Self {
+            url,
+            client,
+            jetstream,
+            live,
+            work,
+            reports,
+            refusal,
+            _authority: authority,
+            runtime,
+        }))
     }
 
     pub(crate) fn is_connected(&self) -> bool {
@@ -128,10 +144,14 @@ impl Lab {
     ) -> Result<T> {
         let (deadline, mut work) = (cancel.within(limit), std::pin::pin!(work));
         while let Some(slice) = deadline.next_slice()?.filter(|_| self.is_connected()) {
-            if let Some(refusal) = self.refusal.lock().take().filter(|refusal| refusal.contains("ermission")) {
-                return Err(Error::Forbidden { reason: format!("these credentials are not for that: {refusal}") });
+            if let Some(refusal) = self.refusal.lock().take().filter(|refusal| refusal.contains("ermission"))
+            {
+                return Err(Error::Forbidden {
+                    reason: format!("these credentials are not for that: {refusal}"),
+                });
             }
-            if let Ok(result) = self.runtime.block_on(async { tokio::time::timeout(slice, &mut work).await }) {
+            if let Ok(result) = self.runtime.block_on(async { tokio::time::timeout(slice, &mut work).await })
+            {
                 return result.map_err(Error::lab);
             }
         }
@@ -169,7 +189,9 @@ impl Lab {
         let prefix = &self.live.prefix;
         let listing = self.wait(self.live.stream.info_with_subjects(format!("{prefix}{kind}.*")))?;
         let subjects: Vec<(String, _)> = self.wait(listing.try_collect())?;
-        let values = self.wait(try_join_all(subjects.iter().map(|(subject, _)| self.live.get(&subject[prefix.len()..]))))?;
+        let values = self.wait(try_join_all(
+            subjects.iter().map(|(subject, _)| self.live.get(&subject[prefix.len()..])),
+        ))?;
         Ok(values.into_iter().flatten().filter_map(|value| serde_json::from_slice(&value).ok()).collect())
     }
 
@@ -192,7 +214,11 @@ impl Lab {
     }
 
     /// The report on a subject that follows the one at `cursor`, which is moved on. The server keeps no state for it.
-    pub(crate) fn next_report<T: DeserializeOwned>(&self, subject: &str, cursor: &mut u64) -> Result<Option<T>> {
+    pub(crate) fn next_report<T: DeserializeOwned>(
+        &self,
+        subject: &str,
+        cursor: &mut u64,
+    ) -> Result<Option<T>> {
         loop {
             let next = self.reports.direct_get_next_for_subject(subject, Some(*cursor + 1));
             let found = self.wait(async {
@@ -261,12 +287,19 @@ impl Lab {
     }
 
     /// Calls `answer` with each message on a subject, in turn.
-    pub(crate) fn answer(&self, subject: String, answer: impl Fn(&[u8]) -> Vec<u8> + Send + Sync + 'static) -> Result<Answering> {
-        let (mut messages, client, answer) = (self.wait(self.client.subscribe(subject))?, self.client.clone(), Arc::new(answer));
+    pub(crate) fn answer(
+        &self,
+        subject: String,
+        answer: impl Fn(&[u8]) -> Vec<u8> + Send + Sync + 'static,
+    ) -> Result<Answering> {
+        let (mut messages, client, answer) =
+            (self.wait(self.client.subscribe(subject))?, self.client.clone(), Arc::new(answer));
         let serve = async move {
             while let Some(async_nats::Message { payload, reply, .. }) = messages.next().await {
                 let answer = answer.clone();
-                if let (Ok(answer), Some(reply)) = (tokio::task::spawn_blocking(move || answer(&payload)).await, reply) {
+                if let (Ok(answer), Some(reply)) =
+                    (tokio::task::spawn_blocking(move || answer(&payload)).await, reply)
+                {
                     let _ = client.publish(reply, answer.into()).await;
                 }
             }
@@ -294,7 +327,9 @@ pub(crate) fn json(value: &impl Serialize) -> Vec<u8> {
 
 /// What is there already is left as it is, so that it can be given other limits, or replicas.
 async fn furnish(jetstream: &Context) -> Result<kv::Store> {
-    let failed = |cause: &dyn Display| Error::lab(format!("JetStream must be enabled, with room on its disk: {cause}"));
+    let failed = |cause: &dyn Display| {
+        Error::lab(format!("JetStream must be enabled, with room on its disk: {cause}"))
+    };
     // A submitter sends again any task that has expired.
     let work = stream::Config {
         name: WORK.into(),

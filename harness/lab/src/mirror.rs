@@ -26,7 +26,12 @@ pub fn mirror(lab: &Lab, root: &Path, retention: Retention, cancel: &Cancel) {
         cursor = cursor.min(lab.last_report()?);
         while let Some(Announced { job, stored_in, verdict }) = lab.next_report(VERDICTS, &mut cursor)? {
             if is_an_id(&job) && stored_in != verdicts::place(root) {
-                let new = || (Instant::now(), Results::new(Some(root.into()), root).in_run(&format!("lab-{job}")).into());
+                let new = || {
+                    (
+                        Instant::now(),
+                        Results::new(Some(root.into()), root).in_run(&format!("lab-{job}")).into(),
+                    )
+                };
                 let (_, results) = jobs.entry(job.clone()).or_insert_with(new);
                 let (record, folder) = verdicts::fetch(lab, &verdict, results, cancel);
                 cancel.check()?;

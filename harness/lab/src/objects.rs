@@ -73,7 +73,8 @@ impl Lab {
             let mut copy = file.try_clone().map_err(Error::internal)?;
             copy.rewind().map_err(Error::internal)?;
             // Each chunk has a time limit of its own.
-            self.wait_for(DAY, cancel, self.store(shelf)?.put(name, &mut tokio::fs::File::from_std(copy))).map(drop)
+            self.wait_for(DAY, cancel, self.store(shelf)?.put(name, &mut tokio::fs::File::from_std(copy)))
+                .map(drop)
         })
     }
 

@@ -101,12 +101,24 @@ pub struct Start {
 #[serde(rename_all = "snake_case")]
 pub enum Report {
     /// The tests are in the object of the claim's name, unless there is a `failure`.
-    Listed { claim: String, failure: Option<String> },
-    Finished { claim: String, verdict: Box<Verdict> },
+    Listed {
+        claim: String,
+        failure: Option<String>,
+    },
+    Finished {
+        claim: String,
+        verdict: Box<Verdict>,
+    },
     /// The task is for another rig. `why` is given if it had begun.
-    Returned { claim: String, why: Option<String> },
+    Returned {
+        claim: String,
+        why: Option<String>,
+    },
     /// The rig of this id cannot install the pack.
-    Unfit { rig: String, why: String },
+    Unfit {
+        rig: String,
+        why: String,
+    },
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -18,7 +18,8 @@ use crate::{Access, Lab, Role, host_name};
 
 /// The name in its certificate, so that it can be reached by any name or address.
 const NAME: &str = "tenfoot-lab";
-const NOT_FOR_RIGS: [&str; 4] = ["tenfoot.work.>", "tenfoot.job.*.cancel", "$KV.tenfoot-live.job.>", "$O.tenfoot-packs.>"];
+const NOT_FOR_RIGS: [&str; 4] =
+    ["tenfoot.work.>", "tenfoot.job.*.cancel", "$KV.tenfoot-live.job.>", "$O.tenfoot-packs.>"];
 
 pub struct Server {
     pub folder: PathBuf,
@@ -28,10 +29,20 @@ pub struct Server {
 
 impl Server {
     /// What an earlier start has left in the folder is used again, so that credentials stay good.
-    pub fn start(folder: Option<&Path>, listen: SocketAddr, host: Option<&str>, cancel: &Cancel) -> Result<Self> {
+    pub fn start(
+        folder: Option<&Path>,
+        listen: SocketAddr,
+        host: Option<&str>,
+        cancel: &Cancel,
+    ) -> Result<Self> {
         let program = program()?;
-        let folder = std::path::absolute(folder.map_or_else(usual_folder, Path::to_owned)).map_err(Error::config)?;
-        DirBuilder::new().recursive(true).mode(0o700).create(&folder).map_err(|cause| Error::file(&folder, cause))?;
+        let folder =
+            std::path::absolute(folder.map_or_else(usual_folder, Path::to_owned)).map_err(Error::config)?;
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&folder)
+            .map_err(|cause| Error::file(&folder, cause))?;
         let listen = TcpListener::bind(listen)
             .and_then(|free| free.local_addr())
             .map_err(|cause| Error::config(format!("cannot listen on {listen}: {cause}")))?;
@@ -43,10 +54,15 @@ impl Server {
         // With setpriv, it ends even if we are killed.
         let mut command = Command::new("setpriv");
         command.args(["--pdeathsig", "TERM"]).arg(program).arg("--config").arg(config).stdin(Stdio::null());
-        let process = command.spawn().map_err(|cause| Error::config(format!("cannot run setpriv: {cause}")))?;
+        let process =
+            command.spawn().map_err(|cause| Error::config(format!("cannot run setpriv: {cause}")))?;
         let mut server = Self { folder, url, process };
 
-        let near = if listen.ip().is_unspecified() { format!("localhost:{}", listen.port()) } else { listen.to_string() };
+        let near = if listen.ip().is_unspecified() {
+            format!("localhost:{}", listen.port())
+        } else {
+            listen.to_string()
+        };
         let mut access = Access::read(&Role::Submitter.file(&server.folder))?;
         access.url = format!("tls://{near}");
         let deadline = cancel.within(Duration::from_secs(60));
@@ -60,7 +76,10 @@ impl Server {
     /// Fails if it has ended.
     pub fn check(&mut self) -> Result<()> {
         match self.process.try_wait().map_err(Error::internal)? {
-            Some(status) => Err(Error::lab(format!("nats-server ended ({status}); see {}", self.folder.join("nats.log").display()))),
+            Some(status) => Err(Error::lab(format!(
+                "nats-server ended ({status}); see {}",
+                self.folder.join("nats.log").display()
+            ))),
             None => Ok(()),
         }
     }
@@ -78,8 +97,11 @@ impl Drop for Server {
 /// Debian puts it where only root's PATH leads.
 fn program() -> Result<PathBuf> {
     let folders = format!("{}:/usr/sbin", variable("PATH").unwrap_or_default());
-    let found = std::env::split_paths(&folders).map(|folder| folder.join("nats-server")).find(|path| path.is_file());
-    found.ok_or_else(|| Error::config("nats-server is not installed; on Debian and Ubuntu, `apt install nats-server`"))
+    let found =
+        std::env::split_paths(&folders).map(|folder| folder.join("nats-server")).find(|path| path.is_file());
+    found.ok_or_else(|| {
+        Error::config("nats-server is not installed; on Debian and Ubuntu, `apt install nats-server`")
+    })
 }
 
 /// Nobody else may read it.
@@ -103,7 +125,8 @@ fn configure(folder: &Path, listen: SocketAddr, url: &str) -> Result<PathBuf> {
     let authority = read_text_file(&certificate)?.trim().replace('\n', "\n  ");
     let user = |role: Role| -> Result<_> {
         let (path, user) = (role.file(folder), role.name());
-        let earlier = path.exists().then(|| Access::read(&path)).transpose()?.and_then(|access| access.password);
+        let earlier =
+            path.exists().then(|| Access::read(&path)).transpose()?.and_then(|access| access.password);
         let password = earlier.map_or_else(random_token, Ok)?;
         let (url, quoted) = (json!(url), json!(password));
         let text = format!(

@@ -15,7 +15,8 @@ use crate::access::{Access, HEADING};
 use crate::archive::{self, Contents};
 use crate::objects::PACKS;
 
-const SECRET_NAMES: [&str; 7] = [".envrc", ".netrc", ".pypirc", ".git-credentials", "secrets.conf", ".ssh", ".aws"];
+const SECRET_NAMES: [&str; 7] =
+    [".envrc", ".netrc", ".pypirc", ".git-credentials", "secrets.conf", ".ssh", ".aws"];
 /// A folder that has one of these is results, or a Python environment.
 const MARKS_OF_CLUTTER: [&str; 2] = ["results.db", "pyvenv.cfg"];
 /// Shorter ones, such as PINs, turn up in files by chance.
@@ -34,10 +35,13 @@ impl Snapshot {
         let root = &root.canonicalize().map_err(|cause| Error::file(root, cause))?;
         let mut secrets = secrets::of_pack(root)?;
         secrets.extend(variable("TENFOOT_TOKEN").map(|token| ("TENFOOT_TOKEN".into(), token)));
-        secrets.extend(access.password.iter().chain(&access.token).map(|secret| ("of the lab".into(), secret.clone())));
+        secrets.extend(
+            access.password.iter().chain(&access.token).map(|secret| ("of the lab".into(), secret.clone())),
+        );
         let credentials = access.path.as_ref().and_then(|path| path.canonicalize().ok());
 
-        let (names, mut withheld): (Vec<_>, Vec<_>) = unignored(root, Path::new(""))?.into_iter().partition(|name| !has_a_secret_name(name));
+        let (names, mut withheld): (Vec<_>, Vec<_>) =
+            unignored(root, Path::new(""))?.into_iter().partition(|name| !has_a_secret_name(name));
         let (links, files): (Vec<_>, _) = names.into_iter().partition(|name| root.join(name).is_symlink());
         let mut contents: Contents = files.into_iter().map(|name| (name.clone(), root.join(name))).collect();
         contents.retain(|(_, path)| path.is_file() && Some(path) != credentials.as_ref());
@@ -48,7 +52,11 @@ impl Snapshot {
         }
         let linked = follow(root, &links, &harmless, &mut withheld)?;
         harmless.extend(linked);
-        Ok(Self { archive: archive::pack(&harmless, PACKS.limits, &std::env::temp_dir())?, files: harmless.len(), withheld })
+        Ok(Self {
+            archive: archive::pack(&harmless, PACKS.limits, &std::env::temp_dir())?,
+            files: harmless.len(),
+            withheld,
+        })
     }
 }
 
@@ -57,7 +65,9 @@ fn unignored(root: &Path, inner: &Path) -> Result<Vec<PathBuf>> {
     let (folder, scratch) = (root.join(inner), tempfile::tempdir().map_err(Error::internal)?);
     let git = |options: &[&OsStr], words: &[&str]| {
         let output = Command::new("git").current_dir(&folder).args(options).args(words).output();
-        let output = output.map_err(|cause| Error::config(format!("a snapshot needs git, to tell what is ignored: {cause}")))?;
+        let output = output.map_err(|cause| {
+            Error::config(format!("a snapshot needs git, to tell what is ignored: {cause}"))
+        })?;
         let complaint = || Error::file(&folder, String::from_utf8_lossy(&output.stderr).trim());
         if output.status.success() { Ok(output.stdout.clone()) } else { Err(complaint()) }
     };
@@ -65,7 +75,13 @@ fn unignored(root: &Path, inner: &Path) -> Result<Vec<PathBuf>> {
     let listed = match git(&[], &list) {
         // A pack in a folder that its repository ignores has only its own rules.
         Ok(listed) if !listed.is_empty() => listed,
-        Err(error) if folder.ancestors().any(|above| above.join(".git/HEAD").exists() || above.join(".git").is_file()) => return Err(error),
+        Err(error)
+            if folder
+                .ancestors()
+                .any(|above| above.join(".git/HEAD").exists() || above.join(".git").is_file()) =>
+        {
+            return Err(error);
+        }
         _ => {
             let elsewhere = ["--git-dir".as_ref(), scratch.path().as_os_str(), "--work-tree=.".as_ref()];
             git(&elsewhere, &["init", "--quiet"]).and_then(|_| git(&elsewhere, &list))?
@@ -76,10 +92,13 @@ fn unignored(root: &Path, inner: &Path) -> Result<Vec<PathBuf>> {
         let name: PathBuf = inner.join(OsStr::from_bytes(name)).components().collect();
         let is_clutter = |above: &Path| {
             *clutter.entry(above.to_owned()).or_insert_with(|| {
-                above.ends_with("__pycache__") || MARKS_OF_CLUTTER.iter().any(|mark| root.join(above).join(mark).exists())
+                above.ends_with("__pycache__")
+                    || MARKS_OF_CLUTTER.iter().any(|mark| root.join(above).join(mark).exists())
             })
         };
-        if name == inner || name.ancestors().skip(1).filter(|above| !above.as_os_str().is_empty()).any(is_clutter) {
+        if name == inner
+            || name.ancestors().skip(1).filter(|above| !above.as_os_str().is_empty()).any(is_clutter)
+        {
         } else if root.join(&name).symlink_metadata().is_ok_and(|about| about.is_dir()) {
             // It is a submodule, or a repository of its own.
             names.extend(unignored(root, &name)?);
@@ -110,7 +129,10 @@ fn is_a_credential(path: &Path, secrets: &BTreeMap<String, String>) -> Result<bo
         return Ok(true);
     }
     match secrets.iter().find(|(_, value)| value.len() >= SHORTEST_SECRET && text.contains(*value)) {
-        Some((name, _)) => Err(Error::file(path, format!("the secret {name} is in it; take it out, or have git ignore the file"))),
+        Some((name, _)) => Err(Error::file(
+            path,
+            format!("the secret {name} is in it; take it out, or have git ignore the file"),
+        )),
         None => Ok(false),
     }
 }
@@ -121,7 +143,10 @@ fn follow(root: &Path, links: &[PathBuf], sent: &Contents, withheld: &mut Vec<Pa
     for link in links {
         let Ok(target) = root.join(link).canonicalize() else { continue };
         if !target.starts_with(root) {
-            return Err(Error::file(link, "this link leads outside the pack; copy what it leads to, or have git ignore it"));
+            return Err(Error::file(
+                link,
+                "this link leads outside the pack; copy what it leads to, or have git ignore it",
+            ));
         }
         let copy = |(_, path): &(PathBuf, PathBuf)| {
             Some((link.join(path.strip_prefix(&target).ok()?).components().collect(), path.clone()))

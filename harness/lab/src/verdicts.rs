@@ -18,10 +18,17 @@ pub fn place(results: &Path) -> String {
 }
 
 /// Evidence that cannot be had changes no verdict.
-pub fn fetch(lab: &Lab, verdict: &Verdict, results: &Mutex<Results>, cancel: &Cancel) -> (Record, Option<PathBuf>) {
+pub fn fetch(
+    lab: &Lab,
+    verdict: &Verdict,
+    results: &Mutex<Results>,
+    cancel: &Cancel,
+) -> (Record, Option<PathBuf>) {
     let mut record = verdict.record.clone();
     let folder = results.lock().begin(&record);
-    let unpack = |folder: &PathBuf| verdict.evidence.iter().try_for_each(|name| lab.unpack(EVIDENCE, name, folder, cancel));
+    let unpack = |folder: &PathBuf| {
+        verdict.evidence.iter().try_for_each(|name| lab.unpack(EVIDENCE, name, folder, cancel))
+    };
     if let Err(cause) = folder.as_ref().map_err(Clone::clone).and_then(unpack) {
         record.problems.push(format!("the evidence could not be fetched: {cause}"));
     }
@@ -32,17 +39,22 @@ pub fn fetch(lab: &Lab, verdict: &Verdict, results: &Mutex<Results>, cancel: &Ca
 pub fn keep(lab: &Lab, job: &str, verdicts: Receiver<Verdict>, tally: &Tally, cancel: &Cancel) {
     // Once the job is cancelled, what is there is still fetched, but a server that is away is not waited for.
     let (cancel, client) = (cancel.clone(), lab.client.clone());
-    let cancel = &Cancel::when(move || cancel.check().is_err() && client.connection_state() != async_nats::connection::State::Connected);
+    let cancel = &Cancel::when(move || {
+        cancel.check().is_err() && client.connection_state() != async_nats::connection::State::Connected
+    });
     for mut verdict in verdicts {
         verdict.record.tags.extend(tally.tags.clone());
         // There may be thousands that never started, and nothing is to be said of each.
-        if verdict.record.outcome == Outcome::Skipped && verdict.record.message.as_deref() == Some(crate::job::CANCELLED) {
+        if verdict.record.outcome == Outcome::Skipped
+            && verdict.record.message.as_deref() == Some(crate::job::CANCELLED)
+        {
             tally.count(verdict.record);
             continue;
         }
         let (record, folder) = fetch(lab, &verdict, &tally.results, cancel);
         tally.finish(record, folder);
-        let announced = json(&Announced { job: job.into(), stored_in: place(tally.results.lock().root()), verdict });
+        let announced =
+            json(&Announced { job: job.into(), stored_in: place(tally.results.lock().root()), verdict });
         if let Err(error) = lab.persist(cancel, || lab.publish([(VERDICTS.into(), announced.clone())])) {
             tally.say(&format!("        the lab's pages will lack this result: {error}"));
         }

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tenfoot_core::clock::{self, Time};
-use tenfoot_core::{Cancel, Error, Event, Frame, KeyAction, Result};
+use tenfoot_core::{Cancel, Error, Event, Frame, KeyAction, Result, Sound};
+use tenfoot_device::playback::{Glimpse, GlimpseQuery};
 use tenfoot_device::waits::{Outcome, Wait};
 use tenfoot_device::{
     App, DemoCommand, DemoState, Device, FrameQuery, Gesture, Health, KeyRequest, Keypress, Session,
+    SoundQuery,
 };
 
 use crate::pilot::{BRIEF_REST_SECS, FIRST_PATIENCE_SECS, FULL_REST_SECS};
@@ -213,6 +215,14 @@ impl Device for Guarded {
 
     fn frame(&self, query: FrameQuery, patience: Duration, cancel: &Cancel) -> Result<Frame> {
         self.inner().frame(query, patience, cancel)
+    }
+
+    fn glimpses(&self, query: GlimpseQuery, cancel: &Cancel) -> Result<Vec<Glimpse>> {
+        self.inner().glimpses(query, cancel)
+    }
+
+    fn sound(&self, query: SoundQuery, cancel: &Cancel) -> Result<Option<Sound>> {
+        self.inner().sound(query, cancel)
     }
 
     fn probe_remote(&self, cancel: &Cancel) -> Result<String> {

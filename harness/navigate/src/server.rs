@@ -84,7 +84,8 @@ async fn fly(
         if acts && !call.has_a_lease() {
             call.device.lease("a caller who is navigating", cancel)?;
         }
-        let (settings, shared) = (call.settings(), minds.lock().entry(call.opening().into()).or_default().clone());
+        let (settings, shared) =
+            (call.settings(), minds.lock().entry(call.opening().into()).or_default().clone());
         // While someone else navigates, a look goes by the saved profile alone.
         let (mut turn, mut own) = (if acts { Some(shared.lock()) } else { shared.try_lock() }, None);
         let mind = match turn.as_deref_mut().unwrap_or(&mut own) {

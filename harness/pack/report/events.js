@@ -39,6 +39,11 @@ function explain(event) {
       return { text, isKey: true };
     case "measurement":
       return { text: `Measured ${event.name}: ${Number(event.value.toPrecision(4))}` };
+    case "playback": {
+      const words = event.kind[0].toUpperCase() + event.kind.slice(1).replace("_", " ");
+      const tone = event.kind.endsWith("gap") ? "warn" : event.duration_secs && !event.kind.startsWith("sync") ? "bad" : "";
+      return { text: event.duration_secs ? `${words}, for ${duration(event.duration_secs)}` : words, tone };
+    }
     case "concealed":
       return { text: "A secret was entered" };
     case "frames_lost":

@@ -4,7 +4,7 @@ const REGION_SECS = 1;
 const KEY_SECS = 1.5;
 
 function screen(about) {
-  const video = h("video", { src: encodeURIComponent(about.file), muted: true, preload: "auto" });
+  const video = h("video", { src: encodeURIComponent(about.file), preload: "auto" });
   const layer = h(".layer");
   const element = h(".stage", { style: { "aspect-ratio": `${about.width} / ${about.height}` } }, video, layer);
   video.onerror = () => element.replaceWith(h("p.notice.warn", null, `${about.file} is missing, or cannot be played.`));

@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use tenfoot_device::Selection;
 
 pub use example::write_example;
-pub use process::Process;
 pub use page_worker::{Page, PageWorker, Problem, Sighting, with_screenshot};
+pub use process::Process;
 
 /// What `tenfoot run` hands to Python, which is where tests run.
 #[derive(Debug, Clone, Default, Serialize)]

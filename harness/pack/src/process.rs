@@ -32,7 +32,8 @@ impl Process {
             .spawn();
         // The command would keep the other end open.
         command.stdin(std::process::Stdio::null());
-        let failed = |cause| Error::config(format!("cannot run {}: {cause}", command.get_program().display()));
+        let failed =
+            |cause| Error::config(format!("cannot run {}: {cause}", command.get_program().display()));
         Ok(Self { child: child.map_err(failed)?, socket: BufReader::new(ours), line: Vec::new() })
     }
 

@@ -77,10 +77,7 @@ fn to_bgr(picture: &Picture) -> Result<Image> {
     Ok(yuv_to_bgr(&rows, size, picture.layout.colorimetry))
 }
 
-fn jpeg_to_bgr(jpeg: &[u8], colorimetry: Colorimetry) -> Result<Image> {
-    // JPEG's own colours are full-range BT.601, but some cards put video levels inside it.
-    let standard = colorimetry == Colorimetry::JPEG;
-    let space = if standard { ColorSpace::BGR } else { ColorSpace::YCbCr };
+pub(crate) fn decode_jpeg(jpeg: &[u8], space: ColorSpace) -> Result<Image> {
     let options = DecoderOptions::new_fast()
         .set_max_width(Size::LONGEST_SIDE)
         .set_max_height(Size::LONGEST_SIDE)
@@ -88,7 +85,14 @@ fn jpeg_to_bgr(jpeg: &[u8], colorimetry: Colorimetry) -> Result<Image> {
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(jpeg), options);
     let data = decoder.decode().map_err(|cause| Error::invalid(format!("damaged MJPEG frame: {cause}")))?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
-    let image = Image::new(Size::new(width, height), 3, data)?;
+    Image::new(Size::new(width, height), space.num_components(), data)
+}
+
+fn jpeg_to_bgr(jpeg: &[u8], colorimetry: Colorimetry) -> Result<Image> {
+    // JPEG's own colours are full-range BT.601, but some cards put video levels inside it.
+    let standard = colorimetry == Colorimetry::JPEG;
+    let image = decode_jpeg(jpeg, if standard { ColorSpace::BGR } else { ColorSpace::YCbCr })?;
+    let width = image.size().width;
     if standard {
         return Ok(image);
     }
@@ -97,14 +101,14 @@ fn jpeg_to_bgr(jpeg: &[u8], colorimetry: Colorimetry) -> Result<Image> {
 }
 
 /// One plane of a picture, known to be long enough.
-struct Rows<'a> {
+pub(crate) struct Rows<'a> {
     data: &'a [u8],
     stride: usize,
     length: usize,
 }
 
 impl<'a> Rows<'a> {
-    fn of(picture: &'a Picture, index: usize, length: usize, rows: usize) -> Result<Self> {
+    pub fn of(picture: &'a Picture, index: usize, length: usize, rows: usize) -> Result<Self> {
         let whole = picture.layout.planes.get(index).and_then(|plane| {
             let needed = plane.stride.checked_mul(rows - 1)?.checked_add(length)?;
             let data = picture.data.get(plane.offset..)?.get(..needed)?;
@@ -114,7 +118,7 @@ impl<'a> Rows<'a> {
     }
 
     #[inline(always)]
-    fn row(&self, y: usize) -> &'a [u8] {
+    pub fn row(&self, y: usize) -> &'a [u8] {
         &self.data[y * self.stride..][..self.length]
     }
 }

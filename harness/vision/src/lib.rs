@@ -5,6 +5,7 @@ mod convert;
 mod cv;
 pub mod diff;
 pub mod files;
+pub mod glance;
 pub mod matching;
 pub mod ocr;
 pub mod outlines;

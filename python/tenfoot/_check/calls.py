@@ -11,30 +11,13 @@ from .findings import Report, suggestion
 from .module import OUR_NAMES, Module
 
 _NOT_YET = {
-    *(
-        "AudioChunk",
-        "BadSyncPattern",
-        "FIRST_FRAME_TIME",
-        "RmsVolumeResult",
-        "UVQ",
-        "UVQResult",
-    ),
-    *(
-        "VolumeChangeDirection",
-        "VolumeChangeTimeout",
-        "audio",
-        "audio_chunks",
-        "get_rms_volume",
-        "measure_av_sync",
-    ),
-    *(
-        "play_audio_file",
-        "prometheus",
-        "save_video_high_quality",
-        "stop_job",
-        "wait_for_content_start",
-    ),
-    "wait_for_volume_change",
+    "FIRST_FRAME_TIME",
+    "UVQ",
+    "UVQResult",
+    "play_audio_file",
+    "prometheus",
+    "save_video_high_quality",
+    "stop_job",
 }
 
 

@@ -33,10 +33,12 @@ pub struct Serve {
 impl Serve {
     pub fn run(&self, python: &Python, cancel: &Cancel) -> Result<i32> {
         self.daemon.start_log();
-        let (selection, hang_ups) = (Selection { config: self.daemon.config.clone(), ..Selection::default() }, hang_ups()?);
+        let (selection, hang_ups) =
+            (Selection { config: self.daemon.config.clone(), ..Selection::default() }, hang_ups()?);
         let connect = |given: &Option<String>| Lab::connect(&Access::find(given.as_deref(), Role::Rig)?);
         let (retention, lab) = (selection.settings()?.retention, self.lab.as_ref().map(connect).transpose()?);
-        let options = self.daemon.options(self.rules.setup(selection, python)?, Some(self.listen), lab.is_none())?;
+        let options =
+            self.daemon.options(self.rules.setup(selection, python)?, Some(self.listen), lab.is_none())?;
         let daemon = Daemon::start(Options { results: self.results.clone(), lab: lab.clone(), ..options })?;
 
         let (address, mut served) = (daemon.address.unwrap_or(self.listen), daemon.device_names());
@@ -44,7 +46,9 @@ impl Serve {
         say(format!("Serving {} at http://{address}/api/v1", served.join(", ")));
         tracing::info!("the web pages are at http://{address}/");
         std::thread::scope(|scope| {
-            scope.spawn(|| lab.iter().for_each(|lab| tenfoot_lab::mirror(lab, &daemon.results, retention, cancel)));
+            scope.spawn(|| {
+                lab.iter().for_each(|lab| tenfoot_lab::mirror(lab, &daemon.results, retention, cancel))
+            });
             reload_on(&hang_ups, &daemon, cancel);
         });
         Ok(0)

@@ -25,7 +25,10 @@ pub async fn status(Extension(site): OnSite) -> Reply<Json<Option<Status>>> {
 /// A small picture of the screen of a device in the lab
 #[utoipa::path(get, path = "/lab/{rig}/{device}/live.jpg", operation_id = "lab_picture",
     responses((status = 200, description = "Success", content_type = "image/jpeg"), Failure))]
-pub async fn picture(Extension(site): OnSite, Path((rig, device)): Path<(String, String)>) -> Reply<Response> {
+pub async fn picture(
+    Extension(site): OnSite,
+    Path((rig, device)): Path<(String, String)>,
+) -> Reply<Response> {
     let lab = site.lab.clone().ok_or_else(|| Failure::not_found("this daemon shows no lab"))?;
     let picture = blocking(move |_| lab.picture(&rig, &device)).await?;
     let headers = [(header::CONTENT_TYPE, "image/jpeg"), (header::CACHE_CONTROL, "no-store")];

@@ -18,7 +18,7 @@ fn random_for(title: &str) -> fastrand::Rng {
     fastrand::Rng::with_seed(seed)
 }
 
-fn disc(x: f32, y: f32, radius: f32, color: Color) -> Shape {
+pub fn disc(x: f32, y: f32, radius: f32, color: Color) -> Shape {
     Shape::fill(Rect::new(x, y, 0.0, 0.0).grow(radius, radius), radius, color)
 }
 

@@ -3,6 +3,7 @@
 mod animation;
 mod artwork;
 mod cells;
+pub mod live;
 mod palette;
 mod restless;
 
@@ -41,7 +42,7 @@ fn bold(words: impl Into<String>, at: (f32, f32), size: f32, color: Color) -> Te
 
 pub fn interface(ui: &Ui, animation: &Animation, look: Look, time: Time) -> Vec<Shape> {
     if ui.trouble == Some(Action::BlackOut) {
-        return vec![Shape::fill(SCREEN, 0.0, 0)];
+        return live::black();
     } else if ui.screen().player {
         return player(ui, time);
     }

@@ -88,7 +88,12 @@ impl Http {
         self.failed(causes.last().unwrap_or(&error))
     }
 
-    pub fn block<T>(&self, limit: Duration, cancel: &Cancel, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub fn block<T>(
+        &self,
+        limit: Duration,
+        cancel: &Cancel,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         let (deadline, mut work) = (cancel.within(limit), std::pin::pin!(work));
         while let Some(slice) = deadline.next_slice()? {
             if let Ok(result) = self.runtime.block_on(async { tokio::time::timeout(slice, &mut work).await })
@@ -133,4 +138,3 @@ impl Http {
         })
     }
 }
-

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use reqwest::{Method, RequestBuilder};
-use tenfoot_capture::{FrameQuery, Pick};
+use tenfoot_capture::{FrameQuery, Pick, SoundQuery};
 use tenfoot_core::clock::Time;
-use tenfoot_core::{Cancel, Error, Event, Frame, KeyAction, Result, seconds};
+use tenfoot_core::{Cancel, Error, Event, Frame, KeyAction, Result, Sound, seconds};
 use tenfoot_demo_box::{DemoCommand, DemoState};
 use tenfoot_remote::{App, Gesture};
 
@@ -18,11 +18,12 @@ pub use http::Endpoint;
 use http::{Held, Http, device_path};
 pub use pool::{Booking, Pool};
 
+use crate::playback::{Glimpse, GlimpseQuery};
 use crate::shared_memory::{Reader, Ticket};
 use crate::waits::{Outcome, Wait};
 use crate::wire::{
-    DeviceInfo, EventsRequest, FrameRequest, LEASE_HEADER, LaunchRequest, LeaseGrant,
-    LeaseRequest, MEMORY_HEADER, PowerRequest, PowerState, WireFrame,
+    DeviceInfo, EventsRequest, FrameRequest, LEASE_HEADER, LaunchRequest, LeaseGrant, LeaseRequest,
+    MEMORY_HEADER, PowerRequest, PowerState, WireFrame,
 };
 use crate::{Device, Health, KeyRequest, Keypress};
 
@@ -134,6 +135,14 @@ impl Device for Client {
         let wire =
             self.http.call(self.request(Method::GET, "/frame").query(&query), patience + MARGIN, cancel)?;
         self.unpack(wire, cancel)
+    }
+
+    fn glimpses(&self, query: GlimpseQuery, cancel: &Cancel) -> Result<Vec<Glimpse>> {
+        self.http.call(self.request(Method::GET, "/glimpses").query(&query), PROMPTLY, cancel)
+    }
+
+    fn sound(&self, query: SoundQuery, cancel: &Cancel) -> Result<Option<Sound>> {
+        self.http.call(self.request(Method::GET, "/sound").query(&query), PROMPTLY, cancel)
     }
 
     fn send(&self, action: KeyAction, request: &KeyRequest, cancel: &Cancel) -> Result<Keypress> {

@@ -40,7 +40,8 @@ impl Pool {
         if daemons.iter().any(|daemon| daemon.config == config.path) {
             daemons.retain(|daemon| daemon.config == config.path);
         } else if !ours.is_empty() {
-            daemons.retain(|daemon| ours.iter().all(|(name, device)| daemon.devices.get(name) == Some(device)));
+            daemons
+                .retain(|daemon| ours.iter().all(|(name, device)| daemon.devices.get(name) == Some(device)));
         }
         match &daemons[..] {
             [] => Ok(None),
@@ -91,7 +92,9 @@ impl Booking {
                 && health.waiting.iter().all(|waiter| *waiter == self.holder)
         };
         self.pool.devices(&Cancel::never()).is_ok_and(|all| {
-            self.devices.iter().all(|ours| all.iter().any(|health| health.name == ours.lease.device && is_fine(health)))
+            self.devices
+                .iter()
+                .all(|ours| all.iter().any(|health| health.name == ours.lease.device && is_fine(health)))
         })
     }
 }
@@ -102,7 +105,8 @@ impl Drop for Booking {
         let http = &self.pool.0;
         for Booked { lease, .. } in &self.devices {
             let request = http.request(Method::DELETE, &device_path(&lease.device, "/lease"));
-            let _ = http.block(PROMPTLY, &Cancel::never(), http.send(request.header(LEASE_HEADER, &lease.token)));
+            let _ =
+                http.block(PROMPTLY, &Cancel::never(), http.send(request.header(LEASE_HEADER, &lease.token)));
         }
     }
 }

@@ -12,6 +12,9 @@ use crate::{desktop, discovery};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct DeviceConfig {
     pub video: String,
+    pub audio: Option<String>,
+    pub video_delay_secs: f64,
+    pub audio_delay_secs: f64,
     pub size: Option<Size>,
     pub color_matrix: Option<Matrix>,
     pub color_range: Option<Range>,

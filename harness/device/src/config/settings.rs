@@ -215,7 +215,8 @@ pub fn duration_secs(text: &str) -> Result<f64> {
         "d" | "day" | "days" => 86400.0,
         _ => f64::NAN,
     };
-    let secs = number.trim().parse().map(|number: f64| number * unit).ok().filter(|secs| (0.0..1e9).contains(secs));
+    let secs =
+        number.trim().parse().map(|number: f64| number * unit).ok().filter(|secs| (0.0..1e9).contains(secs));
     secs.ok_or_else(|| Error::invalid("give a time such as 90s, 30m, 8h or 3d"))
 }
 

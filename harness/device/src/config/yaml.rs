@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_saphyr::{Location, Spanned};
+use tenfoot_capture::Audio;
 use tenfoot_core::{Error, Key, Matrix, NameKind, Range, Result};
 use tenfoot_remote::Outlet;
 
@@ -44,6 +45,9 @@ struct Written {
 #[serde(deny_unknown_fields)]
 struct WrittenDevice {
     video: Spanned<String>,
+    audio: Option<Spanned<String>>,
+    video_delay_secs: Option<Spanned<f64>>,
+    audio_delay_secs: Option<Spanned<f64>>,
     size: Option<Spanned<String>>,
     color_matrix: Option<Matrix>,
     color_range: Option<Range>,
@@ -163,7 +167,16 @@ fn check_name(name: &str) -> Result<()> {
 }
 
 fn device(source: &Source, written: WrittenDevice, folder: &Path, layers: &Layers) -> Result<DeviceConfig> {
+    let delay = |written: Option<Spanned<f64>>| {
+        let check = |&secs: &f64| match (0.0..=1.0).contains(&secs) {
+            true => Ok(secs),
+            false => Err(Error::invalid(format!("a delay is in seconds, from 0 to 1, and not {secs}"))),
+        };
+        written.map_or(Ok(0.0), |secs| source.check(&secs, check))
+    };
     let mut device = DeviceConfig {
+        video_delay_secs: delay(written.video_delay_secs)?,
+        audio_delay_secs: delay(written.audio_delay_secs)?,
         size: written.size.map(|size| source.check(&size, |size| size.parse())).transpose()?,
         color_matrix: written.color_matrix,
         color_range: written.color_range,
@@ -172,6 +185,10 @@ fn device(source: &Source, written: WrittenDevice, folder: &Path, layers: &Layer
         ..DeviceConfig::new(written.video.value.trim())
     };
     source.check(&written.video, |_| device.check_video())?;
+    if let Some(audio) = &written.audio {
+        source.check(audio, |text| Audio::parse(text))?;
+        device.audio = Some(audio.value.trim().into());
+    }
     if let Some(remote) = &written.remote {
         let uris = match &remote.value {
             Remotes::One(uri) => std::slice::from_ref(uri),

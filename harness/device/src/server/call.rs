@@ -37,10 +37,15 @@ impl From<Error> for Failure {
             Error::Navigation { .. } => StatusCode::UNPROCESSABLE_ENTITY,
             Error::Unauthorized => StatusCode::UNAUTHORIZED,
             Error::Forbidden { .. } => StatusCode::FORBIDDEN,
-            Error::Busy { .. } | Error::LeaseEnded { .. } | Error::NoDevice { .. } => StatusCode::CONFLICT,
-            Error::Remote { .. } | Error::Power { .. } | Error::Daemon { .. } | Error::Llm { .. } | Error::Lab { .. } => {
-                StatusCode::BAD_GATEWAY
-            }
+            Error::Busy { .. }
+            | Error::LeaseEnded { .. }
+            | Error::NoDevice { .. }
+            | Error::NoAudio { .. } => StatusCode::CONFLICT,
+            Error::Remote { .. }
+            | Error::Power { .. }
+            | Error::Daemon { .. }
+            | Error::Llm { .. }
+            | Error::Lab { .. } => StatusCode::BAD_GATEWAY,
             Error::NoVideo { .. } | Error::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
             Error::Config { .. } | Error::File { .. } | Error::Internal { .. } => {
                 StatusCode::INTERNAL_SERVER_ERROR

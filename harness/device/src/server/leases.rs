@@ -26,7 +26,10 @@ fn open_answer() -> (Sender<String>, Response) {
     let stream = futures_util::stream::poll_fn(move |context| {
         unsent.poll_recv(context).map(|line| line.map(Ok::<_, Infallible>))
     });
-    (lines, ([(header::CONTENT_TYPE, "application/json")], axum::body::Body::from_stream(stream)).into_response())
+    (
+        lines,
+        ([(header::CONTENT_TYPE, "application/json")], axum::body::Body::from_stream(stream)).into_response(),
+    )
 }
 
 async fn say(lines: &Sender<String>, answer: impl Serialize) {
@@ -61,7 +64,11 @@ async fn hold(rig: Arc<Rig>, devices: Vec<Arc<Local>>, lines: Sender<String>, pi
 /// The first line of the answer holds the token. The answer then stays open, and the lease ends when it is closed.
 #[utoipa::path(post, path = "/devices/{name}/lease", params(DevicePath), request_body = LeaseRequest,
     responses((status = 200, description = "Success", body = LeaseGrant), Failure))]
-pub async fn lease(State(rig): State<Arc<Rig>>, call: Call, Body(request): Body<LeaseRequest>) -> Reply<Response> {
+pub async fn lease(
+    State(rig): State<Arc<Rig>>,
+    call: Call,
+    Body(request): Body<LeaseRequest>,
+) -> Reply<Response> {
     let LeaseRequest { holder, pid } = request;
     let Some(device) = call.local.clone() else {
         // A guest acts under the lease of whoever lent it the device.
@@ -92,7 +99,9 @@ pub async fn book(State(rig): State<Arc<Rig>>, Body(request): Body<BookingReques
             }
         };
         match grant {
-            Err(detail) => say(&lines, BookingAnswer::Refused(ErrorBody { error: detail.to_string(), detail })).await,
+            Err(detail) => {
+                say(&lines, BookingAnswer::Refused(ErrorBody { error: detail.to_string(), detail })).await
+            }
             Ok(devices) => {
                 let named = |device: &Local| NamedLease {
                     device: device.name().into(),

@@ -7,6 +7,7 @@ mod leases;
 mod live;
 mod loan;
 mod looking;
+mod playback;
 mod queue;
 mod rig;
 mod status;
@@ -64,6 +65,8 @@ pub fn router(rig: Arc<Rig>, more: Routes) -> Router {
         .routes(routes!(looking::match_image))
         .routes(routes!(looking::ocr))
         .routes(routes!(looking::frame))
+        .routes(routes!(playback::glimpses))
+        .routes(routes!(playback::sound))
         .routes(routes!(looking::wait));
     let (router, mut document) =
         OpenApiRouter::with_openapi(Api::openapi()).nest(API, routes).split_for_parts();

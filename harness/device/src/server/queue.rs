@@ -50,7 +50,11 @@ impl Queue {
 
 impl Rig {
     /// Dropping the receiver leaves the queue.
-    pub(super) fn enqueue(self: &Arc<Self>, holder: &str, needs: Vec<Tags>) -> Result<oneshot::Receiver<Grant>> {
+    pub(super) fn enqueue(
+        self: &Arc<Self>,
+        holder: &str,
+        needs: Vec<Tags>,
+    ) -> Result<oneshot::Receiver<Grant>> {
         if !(1..=MOST_DEVICES).contains(&needs.len()) {
             return Err(Error::invalid(format!("a booking is for 1 to {MOST_DEVICES} devices")));
         }
@@ -62,7 +66,10 @@ impl Rig {
             Vec::new()
         });
         if waiters.len() == MOST_WAITING {
-            return Err(Error::Busy { device: "the rig".into(), holder: format!("{MOST_WAITING} who are waiting") });
+            return Err(Error::Busy {
+                device: "the rig".into(),
+                holder: format!("{MOST_WAITING} who are waiting"),
+            });
         }
         waiters.push(Waiter { holder: crate::keypad::tidy_holder(holder), needs, answer });
         self.queue.wake();
@@ -74,7 +81,8 @@ impl Rig {
         let slot = |hardware: Arc<Hardware>| {
             let (service, problem) = hardware.service();
             let out = problem.filter(|_| service == Service::Out);
-            let candidate = Candidate { name: hardware.name.clone(), tags: hardware.config.tags.clone(), out };
+            let candidate =
+                Candidate { name: hardware.name.clone(), tags: hardware.config.tags.clone(), out };
             let (is_ready, is_free) = (service == Service::Ready, hardware.keypad.holder().is_none());
             Slot { hardware, candidate, is_ready, is_free, waiting: Vec::new() }
         };
@@ -90,7 +98,10 @@ impl Rig {
             let all = [slots.iter().map(|slot| slot.candidate.clone()).collect()];
             let mut left = Vec::new();
             for waiter in waiters.into_iter().filter(|waiter| !waiter.answer.is_closed()) {
-                match check_served(&waiter.needs, &all).map(|()| take(&waiter.holder, &waiter.needs, &mut slots)).transpose() {
+                match check_served(&waiter.needs, &all)
+                    .map(|()| take(&waiter.holder, &waiter.needs, &mut slots))
+                    .transpose()
+                {
                     Some(grant) => drop(waiter.answer.send(grant)),
                     None => left.push(waiter),
                 }
@@ -122,13 +133,17 @@ fn take(holder: &str, needs: &[Tags], slots: &mut [Slot]) -> Option<Vec<Local>> 
 }
 
 fn reserve(holder: &str, needs: &[Tags], slots: &mut [Slot]) {
-    let fits = |need: &Tags, slot: &Slot| slot.is_ready && need.fit(&slot.candidate.name, &slot.candidate.tags);
+    let fits =
+        |need: &Tags, slot: &Slot| slot.is_ready && need.fit(&slot.candidate.name, &slot.candidate.tags);
     for need in needs {
         if let Some(slot) = slots.iter_mut().find(|slot| slot.is_free && fits(need, slot)) {
             slot.is_free = false;
             slot.waiting.push(holder.into());
         } else {
-            slots.iter_mut().filter(|slot| fits(need, slot)).for_each(|slot| slot.waiting.push(holder.into()));
+            slots
+                .iter_mut()
+                .filter(|slot| fits(need, slot))
+                .for_each(|slot| slot.waiting.push(holder.into()));
         }
     }
     slots.iter_mut().for_each(|slot| slot.waiting.dedup());

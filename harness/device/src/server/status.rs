@@ -27,7 +27,9 @@ pub struct DaemonHealth {
 #[utoipa::path(get, path = "/health", responses((status = 200, description = "Success", body = DaemonHealth)))]
 pub async fn health(State(rig): State<Arc<Rig>>) -> Reply<Json<DaemonHealth>> {
     let devices = blocking(move |cancel| rig.health(cancel)).await?;
-    let ok = devices.iter().all(|device| device.video.status != VideoStatus::Failed && device.service != Service::Out);
+    let ok = devices
+        .iter()
+        .all(|device| device.video.status != VideoStatus::Failed && device.service != Service::Out);
     Ok(Json(DaemonHealth { ok, version: env!("CARGO_PKG_VERSION"), devices }))
 }
 

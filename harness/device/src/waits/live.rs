@@ -9,11 +9,15 @@ use tenfoot_vision::diff::{Differ, Mask};
 use tenfoot_vision::matching::{self, Reference};
 use tenfoot_vision::pixels;
 
-use super::{Appearance, Condition, Finding, Outcome, Settling, Stirred, Stirring, Wait};
+use super::content::{PRELUDE_SECS, Starting};
+use super::{Appearance, Condition, ContentRule, Finding, Outcome, Settling, Stirred, Stirring, Wait};
 use crate::Device;
+use crate::playback::Ear;
 
 /// How long before the call a wait may start.
 const LOOK_BACK_SECS: f64 = 0.25;
+/// A spinner fits in this part of the picture's width and height.
+const SPINNER_PARTS: usize = 7;
 
 pub fn run(wait: &Wait, device: &dyn Device, cancel: &Cancel) -> Result<Outcome> {
     let until = Instant::now() + seconds("timeout_secs", wait.timeout_secs)?;
@@ -64,8 +68,53 @@ pub fn run(wait: &Wait, device: &dyn Device, cancel: &Cancel) -> Result<Outcome>
                 }
             }
         }
+        Condition::Content { rule, mask, differ } => {
+            content(wait.timeout_secs, *rule, mask.as_ref(), differ, &mut frames)?
+        }
     };
     Ok(Outcome { finding, frame, frames_seen: frames.seen, frames_lost: frames.lost })
+}
+
+fn content(
+    timeout_secs: f64,
+    rule: ContentRule,
+    given: Option<&Mask>,
+    differ: &Differ,
+    frames: &mut Frames,
+) -> Result<(Finding, Frame)> {
+    let (called, whole) = (clock::now(), Mask::default());
+    let start = rule.press_time.unwrap_or(called).min(called);
+    let earliest = start - if rule.press_time.is_some() { PRELUDE_SECS } else { 0.0 };
+    let (mut starting, mut ear, mask) =
+        (Starting::new(rule, start)?, Ear::at(earliest), given.unwrap_or(&whole));
+    frames.after = Some(earliest);
+    let mut frame = frames.next(Pick::Next)?;
+    if frame.time - start > PRELUDE_SECS {
+        starting.content.gap = Some([start, frame.time]);
+    }
+    let mut watcher = Watcher { differ, mask, start, still: frame.clone(), previous: frame.clone() };
+    let mut is_black = None;
+    loop {
+        let size = frame.size();
+        let counts = |region: &Region| {
+            given.is_some()
+                || region.size().width * SPINNER_PARTS > size.width
+                || region.size().height * SPINNER_PARTS > size.height
+        };
+        let black = match is_black.filter(|_| frame.shares_picture(&watcher.previous)) {
+            Some(known) => known,
+            None => mask.lit(pixels(&frame)?.view(), rule.black_threshold)?.filter(counts).is_none(),
+        };
+        is_black = Some(black);
+        starting.see(&frame, black, watcher.see(&frame)?.filter(counts))?;
+        if rule.threshold_db.is_some() {
+            ear.catch_up(frames.device, frames.cancel, |sound| starting.hear(sound))?;
+        }
+        if starting.has_started() || frame.time >= called + timeout_secs {
+            return Ok((Finding::Content(starting.content), starting.first_moving.unwrap_or(frame)));
+        }
+        frame = frames.next(Pick::Next)?;
+    }
 }
 
 /// Compares each frame with the last one that moved, so that a slow fade adds up.

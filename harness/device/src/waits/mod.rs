@@ -2,6 +2,7 @@
 //! timestamps, so the same rules serve a live device and any other source of frames.
 
 mod appearance;
+mod content;
 mod live;
 mod motion;
 mod settling;
@@ -13,6 +14,7 @@ use tenfoot_vision::matching::MatchParameters;
 use utoipa::ToSchema;
 
 pub use appearance::Appearance;
+pub use content::{Content, ContentRule};
 pub(crate) use live::run;
 pub use motion::{MotionRule, Stirred, Stirring};
 pub use settling::{Settling, Transition};
@@ -54,6 +56,13 @@ pub enum Condition {
         #[serde(default)]
         differ: Differ,
     },
+    /// New content plays. With no mask, what is as small as a spinner is neither motion nor light.
+    Content {
+        rule: ContentRule,
+        mask: Option<Mask>,
+        #[serde(default)]
+        differ: Differ,
+    },
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -78,6 +87,7 @@ pub enum Finding {
     Motion {
         region: Option<Region>,
     },
+    Content(Content),
 }
 
 impl<F> Wait<F> {

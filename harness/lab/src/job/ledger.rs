@@ -46,7 +46,9 @@ struct Entry {
 
 enum State {
     Waiting,
-    Running { missed: u32 },
+    Running {
+        missed: u32,
+    },
     /// A later attempt has finished.
     Held(Box<Verdict>, Instant),
 }
@@ -65,18 +67,28 @@ impl Ledger {
     pub fn add(&mut self, queue: usize, task: Task) {
         self.added += 1;
         let task = Task { number: self.added, ..task };
-        self.entries.insert(self.added, Entry { task, queue, state: State::Waiting, attempts: Vec::new(), notes: Vec::new() });
+        self.entries.insert(
+            self.added,
+            Entry { task, queue, state: State::Waiting, attempts: Vec::new(), notes: Vec::new() },
+        );
         self.queues[queue].waiting += 1;
         self.unsent.push(self.added);
     }
 
     /// The task and its queue, if it is still waiting.
     pub fn waiting(&self, number: u64) -> Option<(usize, &Task)> {
-        self.entries.get(&number).filter(|entry| matches!(entry.state, State::Waiting)).map(|entry| (entry.queue, &entry.task))
+        self.entries
+            .get(&number)
+            .filter(|entry| matches!(entry.state, State::Waiting))
+            .map(|entry| (entry.queue, &entry.task))
     }
 
     fn waiting_in(&self, queue: usize) -> Vec<u64> {
-        self.entries.keys().copied().filter(|&number| self.waiting(number).is_some_and(|(its, _)| its == queue)).collect()
+        self.entries
+            .keys()
+            .copied()
+            .filter(|&number| self.waiting(number).is_some_and(|(its, _)| its == queue))
+            .collect()
     }
 
     /// For when the server has lost a queue's contents.
@@ -86,9 +98,14 @@ impl Ledger {
 
     fn running_entries(&self) -> impl Iterator<Item = &Entry> {
         let is_the_last = |(claim, number): (&String, _)| {
-            self.entries.get(number).filter(|entry| entry.attempts.last().is_some_and(|last| last.claim == *claim))
+            self.entries
+                .get(number)
+                .filter(|entry| entry.attempts.last().is_some_and(|last| last.claim == *claim))
         };
-        self.claims.iter().filter_map(is_the_last).filter(|entry| matches!(entry.state, State::Running { .. }))
+        self.claims
+            .iter()
+            .filter_map(is_the_last)
+            .filter(|entry| matches!(entry.state, State::Running { .. }))
     }
 
     pub fn running(&self) -> usize {
@@ -115,7 +132,11 @@ impl Ledger {
 
     /// A rig will not finish an attempt.
     pub fn give_back(&mut self, claim: &str, why: Option<String>) {
-        let Some((number, entry)) = self.claims.remove(claim).and_then(|number| Some((number, self.entries.get_mut(&number)?))) else { return };
+        let Some((number, entry)) =
+            self.claims.remove(claim).and_then(|number| Some((number, self.entries.get_mut(&number)?)))
+        else {
+            return;
+        };
         let Some(place) = entry.attempts.iter().position(|attempt| attempt.claim == claim) else { return };
         let Attempt { rig, .. } = entry.attempts.remove(place);
         entry.notes.extend(why.map(|why| format!("an earlier attempt, on {rig}, was cut short: {why}")));
@@ -128,13 +149,22 @@ impl Ledger {
     pub fn audit(&mut self, alive: &HashSet<&String>) {
         let running: Vec<_> = self.running_entries().map(|entry| entry.task.number).collect();
         for number in running {
-            let Some(Entry { task, state: State::Running { missed }, attempts, .. }) = self.entries.get_mut(&number) else { continue };
-            *missed = if attempts.last().is_some_and(|last| alive.contains(&last.claim)) { 0 } else { *missed + 1 };
+            let Some(Entry { task, state: State::Running { missed }, attempts, .. }) =
+                self.entries.get_mut(&number)
+            else {
+                continue;
+            };
+            *missed =
+                if attempts.last().is_some_and(|last| alive.contains(&last.claim)) { 0 } else { *missed + 1 };
             if *missed < MOST_MISSED {
             } else if attempts.len() < MOST_LOSSES {
                 self.requeue(number);
             } else {
-                let record = Record::broken(&task.name, Fault::Rig, format!("{MOST_LOSSES} rigs were lost while they ran it"));
+                let record = Record::broken(
+                    &task.name,
+                    Fault::Rig,
+                    format!("{MOST_LOSSES} rigs were lost while they ran it"),
+                );
                 self.settle(number, Some(record.into()));
             }
         }
@@ -144,7 +174,9 @@ impl Ledger {
     /// Lets the results count that have been held for this long.
     pub fn release_held(&mut self, limit: Duration) {
         let is_due = |number: &u64| match self.entries.get(number).map(|entry| &entry.state) {
-            Some(State::Held(verdict, since)) if since.elapsed() >= limit => Some((*number, (**verdict).clone())),
+            Some(State::Held(verdict, since)) if since.elapsed() >= limit => {
+                Some((*number, (**verdict).clone()))
+            }
             _ => None,
         };
         let due: BTreeMap<_, _> = self.claims.values().filter_map(is_due).collect();
@@ -157,15 +189,24 @@ impl Ledger {
     }
 
     pub fn finish(&mut self, claim: &str, mut verdict: Verdict) {
-        let Some((number, entry)) = self.claims.remove(claim).and_then(|number| Some((number, self.entries.get_mut(&number)?))) else { return };
+        let Some((number, entry)) =
+            self.claims.remove(claim).and_then(|number| Some((number, self.entries.get_mut(&number)?)))
+        else {
+            return;
+        };
         let Some(place) = entry.attempts.iter().position(|attempt| attempt.claim == claim) else { return };
         let mut later = entry.attempts.split_off(place);
         let (Attempt { rig, granted, .. }, record) = (later.remove(0), &mut verdict.record);
         if !(granted - MOST_SKEW_SECS..=clock::now() + MOST_SKEW_SECS).contains(&record.start_time) {
-            record.problems.push(format!("the clock of {rig} is off by {:.0} s, as the times in the trace are", record.start_time - granted));
+            record.problems.push(format!(
+                "the clock of {rig} is off by {:.0} s, as the times in the trace are",
+                record.start_time - granted
+            ));
             record.start_time = granted;
         }
-        let also = |other: &str| format!("{rig} was cut off, so it was also started on {other}, which does not count");
+        let also = |other: &str| {
+            format!("{rig} was cut off, so it was also started on {other}, which does not count")
+        };
         record.problems.extend(later.iter().map(|attempt| also(&attempt.rig)));
         (record.test, record.rig) = (entry.task.name.clone(), Some(rig.clone()));
         later.iter().for_each(|attempt| _ = self.claims.remove(&attempt.claim));
@@ -193,7 +234,9 @@ impl Ledger {
             self.claims.retain(|_, task| *task != number);
         }
         if let Some(Verdict { record, .. }) = &mut verdict {
-            let lost = attempts.iter().map(|attempt| format!("an earlier attempt, on {}, was lost with that rig", attempt.rig));
+            let lost = attempts
+                .iter()
+                .map(|attempt| format!("an earlier attempt, on {}, was lost with that rig", attempt.rig));
             record.problems.extend(lost.chain(notes));
         }
         self.verdicts.extend(verdict);
@@ -207,7 +250,11 @@ impl Ledger {
         for number in self.waiting_in(queue) {
             let Entry { task, attempts, notes, .. } = &self.entries[&number];
             // One that has been started has a result, whatever else happens.
-            let cut_short = || (attempts.len() + notes.len() > 0).then(|| Record::new(&task.name, Outcome::Skipped, "the job ended before it could be run again"));
+            let cut_short = || {
+                (attempts.len() + notes.len() > 0).then(|| {
+                    Record::new(&task.name, Outcome::Skipped, "the job ended before it could be run again")
+                })
+            };
             self.settle(number, instead(&task.name).or_else(cut_short).map(Verdict::from));
         }
     }

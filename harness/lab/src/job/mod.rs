@@ -55,18 +55,38 @@ impl Job {
     pub fn new(lab: Arc<Lab>, suite: Suite, spread: Spread) -> Result<Self> {
         let rigs: Vec<RigStatus> = lab.all("rig")?;
         if rigs.is_empty() {
-            return Err(Error::NoDevice { problem: "no rig has joined the lab; run `tenfoot lab join` on one".into() });
+            return Err(Error::NoDevice {
+                problem: "no rig has joined the lab; run `tenfoot lab join` on one".into(),
+            });
         }
         spread.kinds(&rigs.iter().map(RigStatus::candidates).collect::<Vec<_>>())?;
         let (id, ledger) = (new_id()?, Arc::<Mutex<Ledger>>::default());
         let (granting, cancelling) = (ledger.clone(), ledger.clone());
-        let grant = move |start: &[u8]| json(&serde_json::from_slice(start).is_ok_and(|start| granting.lock().start(start)));
+        let grant = move |start: &[u8]| {
+            json(&serde_json::from_slice(start).is_ok_and(|start| granting.lock().start(start)))
+        };
         let cancel = move |_: &[u8]| json(&std::mem::replace(&mut cancelling.lock().is_cancelled, true));
-        let _answering = [lab.answer(protocol::submitter(&id, "start"), grant)?, lab.answer(protocol::submitter(&id, "cancel"), cancel)?];
-        let submitter = format!("{}{}", variable("USER").map(|user| user + "@").unwrap_or_default(), host_name());
-        let (status, cursor) = (JobStatus { id, submitter, suite, ..JobStatus::default() }, lab.last_report()?);
+        let _answering = [
+            lab.answer(protocol::submitter(&id, "start"), grant)?,
+            lab.answer(protocol::submitter(&id, "cancel"), cancel)?,
+        ];
+        let submitter =
+            format!("{}{}", variable("USER").map(|user| user + "@").unwrap_or_default(), host_name());
+        let (status, cursor) =
+            (JobStatus { id, submitter, suite, ..JobStatus::default() }, lab.last_report()?);
         let (unfit, troubles) = Default::default();
-        Ok(Self { lab, status, spread, ledger, groups: None, most_failures: 0, unfit, troubles, cursor, _answering })
+        Ok(Self {
+            lab,
+            status,
+            spread,
+            ledger,
+            groups: None,
+            most_failures: 0,
+            unfit,
+            troubles,
+            cursor,
+            _answering,
+        })
     }
 
     pub fn send_pack(&self, snapshot: &Snapshot, cancel: &Cancel) -> Result<()> {
@@ -196,10 +216,14 @@ impl Job {
         let (ledger, status) = (self.ledger.lock(), &mut self.status);
         // Rigs that are at work find new tasks by themselves.
         let was_idle = |(index, queue): (usize, &protocol::QueueStatus)| {
-            status.queues.get(index).is_none_or(|old| old.sent != queue.sent && old.waiting < SOAK_BACKLOG / 2)
+            status
+                .queues
+                .get(index)
+                .is_none_or(|old| old.sent != queue.sent && old.waiting < SOAK_BACKLOG / 2)
         };
         let is_news = ledger.is_cancelled || ledger.queues.iter().enumerate().any(was_idle);
-        (status.queues, status.running, status.is_cancelled) = (ledger.queues.clone(), ledger.running(), ledger.is_cancelled);
+        (status.queues, status.running, status.is_cancelled) =
+            (ledger.queues.clone(), ledger.running(), ledger.is_cancelled);
         drop(ledger);
         self.lab.put("job", &status.id, status)?;
         if is_news { self.lab.nudge() } else { Ok(()) }
@@ -214,11 +238,14 @@ impl Job {
                 self.unfit.insert(rig, why);
             }
             Report::Listed { .. } if self.groups.is_some() => {}
-            Report::Listed { claim, .. } if self.ledger.lock().is_cancelled => _ = self.ledger.lock().complete(&claim),
+            Report::Listed { claim, .. } if self.ledger.lock().is_cancelled => {
+                _ = self.ledger.lock().complete(&claim)
+            }
             Report::Listed { failure: Some(failure), .. } => return Err(Error::invalid(failure)),
             Report::Listed { claim, failure: None } => {
                 let file = self.lab.download(EVIDENCE, &claim, &std::env::temp_dir(), cancel)?;
-                let listing: Listing = serde_json::from_reader(BufReader::new(file)).map_err(Error::invalid)?;
+                let listing: Listing =
+                    serde_json::from_reader(BufReader::new(file)).map_err(Error::invalid)?;
                 let rigs = self.candidates(&self.lab.all("rig")?);
                 let (count, plan) = (listing.tests.len(), self.spread.plan(listing, &rigs)?);
                 note(&format!("Found {count} test{}.", if count == 1 { "" } else { "s" }));
@@ -246,8 +273,10 @@ impl Job {
         let rigs: Vec<RigStatus> = self.lab.all("rig")?;
         self.cursor = self.cursor.min(self.lab.last_report()?);
         self.ledger.lock().audit(&rigs.iter().flat_map(|rig| &rig.claims).collect());
-        let (fit, all): (_, Vec<_>) = (self.candidates(&rigs), rigs.iter().map(RigStatus::candidates).collect());
-        for (queue, status) in self.status.queues.iter().enumerate().filter(|(_, status)| status.waiting > 0) {
+        let (fit, all): (_, Vec<_>) =
+            (self.candidates(&rigs), rigs.iter().map(RigStatus::candidates).collect());
+        for (queue, status) in self.status.queues.iter().enumerate().filter(|(_, status)| status.waiting > 0)
+        {
             let (unserved, empty) = self.troubles.entry(queue).or_default();
             *empty = if self.lab.open_queue(&self.status.id, queue)? == 0 { *empty + 1 } else { 0 };
             if *empty > 0 && *empty % MOST_EMPTY == 0 {
@@ -258,13 +287,17 @@ impl Job {
             // A rig that is there but cannot install the pack will not get better.
             let is_hopeless = *unserved >= MOST_UNSERVED || check_served(&status.needs, &all).is_ok();
             let Some(lack) = lack.filter(|_| is_hopeless) else { continue };
-            let Some(group) = queue.checked_sub(1).and_then(|index| self.groups.as_mut()?.get_mut(index)) else {
+            let Some(group) = queue.checked_sub(1).and_then(|index| self.groups.as_mut()?.get_mut(index))
+            else {
                 return Err(lack);
             };
             // A soak's backlog is many passes of the same tests.
             let (once, is_a_soak) = (Mutex::new(std::collections::HashSet::new()), group.is_a_soak());
             group.close();
-            let instead = |name: &str| (!is_a_soak || once.lock().insert(name.to_owned())).then(|| Record::broken(name, Fault::Rig, &lack));
+            let instead = |name: &str| {
+                (!is_a_soak || once.lock().insert(name.to_owned()))
+                    .then(|| Record::broken(name, Fault::Rig, &lack))
+            };
             self.ledger.lock().withdraw(queue, instead);
         }
         Ok(())

@@ -42,7 +42,8 @@ pub struct Round {
 impl Courier {
     /// A claim is taken out of `claims` once its report has been stored.
     pub fn new(lab: Arc<Lab>, claims: Arc<Mutex<BTreeSet<String>>>) -> (Self, Round) {
-        let ((parcels, waiting), closed) = (mpsc::channel::<Addressed>(), Arc::<OnceLock<Instant>>::default());
+        let ((parcels, waiting), closed) =
+            (mpsc::channel::<Addressed>(), Arc::<OnceLock<Instant>>::default());
         let closing = closed.clone();
         let too_late = Cancel::when(move || closing.get().is_some_and(|since| since.elapsed() > LAST_CHANCE));
         let thread = std::thread::spawn(move || {
@@ -51,7 +52,10 @@ impl Courier {
                 shorten(&mut report);
                 let send = || lab.publish([(protocol::reports(&job), json(&report))]);
                 while send().is_err() && too_late.sleep(Duration::from_millis(500)).is_ok() {}
-                if let Report::Finished { claim, .. } | Report::Listed { claim, .. } | Report::Returned { claim, .. } = &report {
+                if let Report::Finished { claim, .. }
+                | Report::Listed { claim, .. }
+                | Report::Returned { claim, .. } = &report
+                {
                     claims.lock().remove(claim);
                 }
             }
@@ -77,7 +81,9 @@ fn wrap(lab: &Lab, parcel: Parcel, cancel: &Cancel) -> Report {
         Parcel::Report(report) => report,
         Parcel::Listing(claim, listing) => {
             let upload = || {
-                let mut file = std::fs::File::from(memfd_create("listing", MemfdFlags::CLOEXEC).map_err(Error::internal)?);
+                let mut file = std::fs::File::from(
+                    memfd_create("listing", MemfdFlags::CLOEXEC).map_err(Error::internal)?,
+                );
                 file.write_all(&json(&listing)).map_err(Error::internal)?;
                 lab.upload(EVIDENCE, &claim, &file, cancel)
             };
@@ -85,6 +91,10 @@ fn wrap(lab: &Lab, parcel: Parcel, cancel: &Cancel) -> Report {
         }
         Parcel::Result(claim, ending) => {
             let (mut record, folder) = *ending;
+            // The files will be beside the result, wherever that is kept.
+            if let (Some(details), Some(folder)) = (&mut record.details, &folder) {
+                *details = details.replace(&format!("{}/", folder.display()), "");
+            }
             let uploaded = folder.map(|folder| upload_evidence(lab, &claim, &folder, cancel)).transpose();
             let noted = |cause| record.problems.push(format!("the evidence could not be sent: {cause}"));
             let evidence = uploaded.map_err(noted).ok().flatten().map(|()| claim.clone());
@@ -102,7 +112,8 @@ fn upload_evidence(lab: &Lab, name: &str, folder: &Path, cancel: &Cancel) -> Res
 fn shorten(report: &mut Report) {
     let cut = |text: &mut String, longest: usize| {
         if text.len() > longest {
-            let middle = text.floor_char_boundary(longest / 2)..text.floor_char_boundary(text.len() - longest / 2);
+            let middle =
+                text.floor_char_boundary(longest / 2)..text.floor_char_boundary(text.len() - longest / 2);
             text.replace_range(middle, "\n[...]\n");
         }
     };
@@ -117,7 +128,9 @@ fn shorten(report: &mut Report) {
             // The submitter has them.
             record.tags.clear();
         }
-        Report::Listed { failure: Some(text), .. } | Report::Unfit { why: text, .. } => cut(text, LONGEST_TEXT),
+        Report::Listed { failure: Some(text), .. } | Report::Unfit { why: text, .. } => {
+            cut(text, LONGEST_TEXT)
+        }
         _ => {}
     }
 }

@@ -42,7 +42,9 @@ impl ThisMachine {
             std::fs::create_dir_all(work)?;
             let turn = File::open(work)?;
             turn.lock()?;
-            let is_ours = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX));
+            let is_ours = |path: &PathBuf| {
+                path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX))
+            };
             for stale in work.read_dir()?.flatten().map(|entry| entry.path()).filter(is_ours) {
                 if File::open(stale.join("tenfoot.lock")).is_ok_and(|lock| lock.try_lock().is_ok()) {
                     std::fs::remove_dir_all(stale)?;
@@ -64,14 +66,22 @@ impl ThisMachine {
         let failed = |cause| Error::file(self.folder.path(), cause);
         let mut output = tempfile::tempfile_in(self.folder.path()).map_err(failed)?;
         let mut command = Command::new(&self.python);
-        command.args(["-m", "tenfoot._requirements"]).args([pack, environment]).current_dir(self.folder.path()).env_remove("TENFOOT_LAB");
+        command
+            .args(["-m", "tenfoot._requirements"])
+            .args([pack, environment])
+            .current_dir(self.folder.path())
+            .env_remove("TENFOOT_LAB");
         command.stdout(output.try_clone().map_err(failed)?).stderr(output.try_clone().map_err(failed)?);
         let (process, deadline) = (Process::start(&mut command)?, cancel.within(INSTALLING));
         while !process.has_ended() {
-            std::thread::sleep(deadline.next_slice()?.ok_or_else(|| Error::config("pip did not finish in time"))?);
+            std::thread::sleep(
+                deadline.next_slice()?.ok_or_else(|| Error::config("pip did not finish in time"))?,
+            );
         }
         if process.has_succeeded() == Some(true) {
-            return Ok(Some(environment.join("bin/python")).filter(|python| python.exists()).unwrap_or(self.python.clone()));
+            return Ok(Some(environment.join("bin/python"))
+                .filter(|python| python.exists())
+                .unwrap_or(self.python.clone()));
         }
         let mut said = Vec::new();
         output.rewind().and_then(|()| output.read_to_end(&mut said)).map_err(failed)?;
@@ -89,8 +99,10 @@ impl Premises for ThisMachine {
             *self.pool.lock() = found.clone();
             found.devices(never)
         });
-        let free = rustix::fs::statvfs(self.folder.path()).map_or(0, |disk| disk.f_bavail * disk.f_frsize / 1_000_000);
-        let is_full = (free < LEAST_FREE_MEGABYTES).then(|| format!("its disk has less than {LEAST_FREE_MEGABYTES} MB free"));
+        let free = rustix::fs::statvfs(self.folder.path())
+            .map_or(0, |disk| disk.f_bavail * disk.f_frsize / 1_000_000);
+        let is_full = (free < LEAST_FREE_MEGABYTES)
+            .then(|| format!("its disk has less than {LEAST_FREE_MEGABYTES} MB free"));
         let problem = devices.as_ref().err().map(Error::to_string).or(is_full);
         Survey { daemon: pool.url(), devices: devices.unwrap_or_default(), problem }
     }
@@ -103,7 +115,10 @@ impl Premises for ThisMachine {
     fn prepare(&self, lab: &Lab, job: &JobStatus, sample: &str, cancel: &Cancel) -> Result<Prepared> {
         let (scratch, pool) = (self.folder.path().to_owned(), self.pool.clone());
         let new_folder = move |prefix: &str| {
-            tempfile::Builder::new().prefix(prefix).tempdir_in(&scratch).map_err(|cause| Error::file(&scratch, cause))
+            tempfile::Builder::new()
+                .prefix(prefix)
+                .tempdir_in(&scratch)
+                .map_err(|cause| Error::file(&scratch, cause))
         };
         let folder = new_folder("job-")?;
         let pack = folder.path().join("pack");

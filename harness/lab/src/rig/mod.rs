@@ -64,14 +64,30 @@ struct Known {
 }
 
 /// Works until it is cancelled, and then gives its running tests back. `joined` is called once the lab knows of it.
-pub fn join(lab: Arc<Lab>, name: &str, premises: Arc<dyn Premises>, joined: &dyn Fn(&RigStatus), cancel: &Cancel) -> Result<()> {
-    let (id, claims, (nudge, nudged)) = (new_id()?, Arc::<Mutex<BTreeSet<String>>>::default(), mpsc::sync_channel(1));
+pub fn join(
+    lab: Arc<Lab>,
+    name: &str,
+    premises: Arc<dyn Premises>,
+    joined: &dyn Fn(&RigStatus),
+    cancel: &Cancel,
+) -> Result<()> {
+    let (id, claims, (nudge, nudged)) =
+        (new_id()?, Arc::<Mutex<BTreeSet<String>>>::default(), mpsc::sync_channel(1));
     let shown = premises.clone();
     let _answering = [
-        lab.answer(protocol::pictures(&id), move |device| shown.picture(&String::from_utf8_lossy(device)).unwrap_or_default())?,
-        lab.answer(protocol::NUDGE.into(), move |_| nudge.try_send(()).map(|()| Vec::new()).unwrap_or_default())?,
+        lab.answer(protocol::pictures(&id), move |device| {
+            shown.picture(&String::from_utf8_lossy(device)).unwrap_or_default()
+        })?,
+        lab.answer(protocol::NUDGE.into(), move |_| {
+            nudge.try_send(()).map(|()| Vec::new()).unwrap_or_default()
+        })?,
     ];
-    let status = RigStatus { id, name: name.into(), version: env!("CARGO_PKG_VERSION").into(), ..RigStatus::default() };
+    let status = RigStatus {
+        id,
+        name: name.into(),
+        version: env!("CARGO_PKG_VERSION").into(),
+        ..RigStatus::default()
+    };
     let (courier, round) = Courier::new(lab.clone(), claims.clone());
     let rig = Arc::new(Rig { lab, premises, status: status.into(), claims, courier });
     rig.announce()?;
@@ -90,7 +106,8 @@ pub fn join(lab: Arc<Lab>, name: &str, premises: Arc<dyn Premises>, joined: &dyn
             let Ok(live) = rig.lab.all::<JobStatus>("job") else { continue };
             jobs.values_mut().for_each(|known| known.absent += u32::from(is_due));
             for job in live.into_iter().filter(|job| protocol::is_an_id(&job.id)) {
-                let earlier = jobs.remove(&job.id).and_then(|known| known.shift).filter(|shift| !shift.is_over());
+                let earlier =
+                    jobs.remove(&job.id).and_then(|known| known.shift).filter(|shift| !shift.is_over());
                 let shift = earlier.inspect(|shift| shift.update(&job)).or_else(|| {
                     let shift = Shift::new(rig.clone(), &job, cancel)?;
                     let working = shift.clone();
@@ -125,8 +142,10 @@ impl Rig {
             None => tracing::info!("taking tests again"),
         }
         // The devices of a daemon that is away are listed still, so that jobs wait for them.
-        status.devices = if devices.is_empty() && problem.is_some() { status.devices.clone() } else { devices };
-        (status.daemon, status.problem, status.claims) = (daemon, problem, self.claims.lock().iter().cloned().collect());
+        status.devices =
+            if devices.is_empty() && problem.is_some() { status.devices.clone() } else { devices };
+        (status.daemon, status.problem, status.claims) =
+            (daemon, problem, self.claims.lock().iter().cloned().collect());
         let told = status.clone();
         drop(status);
         self.lab.put("rig", &told.id, &told)

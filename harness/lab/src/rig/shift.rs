@@ -41,11 +41,19 @@ impl Shift {
         let devices = [rig.status.lock().candidates()];
         let mut queues = job.queues.iter().filter(|queue| queue.waiting > 0 && !job.is_cancelled);
         let needs = &queues.find(|queue| check_served(&queue.needs, &devices).is_ok())?.needs;
-        let sample = devices[0].iter().find(|device| needs.iter().any(|need| need.fit(&device.name, &device.tags)))?;
+        let sample =
+            devices[0].iter().find(|device| needs.iter().any(|need| need.fit(&device.name, &device.tags)))?;
         let (has_ended, stopping) = (Arc::new(AtomicBool::new(false)), stopping.clone());
         let ended = has_ended.clone();
         let cancel = Cancel::when(move || ended.load(Ordering::Relaxed) || stopping.check().is_err());
-        Some(Arc::new(Self { rig, id: job.id.clone(), job: job.clone().into(), sample: sample.name.clone(), has_ended, cancel }))
+        Some(Arc::new(Self {
+            rig,
+            id: job.id.clone(),
+            job: job.clone().into(),
+            sample: sample.name.clone(),
+            has_ended,
+            cancel,
+        }))
     }
 
     pub fn update(&self, job: &JobStatus) {
@@ -71,7 +79,10 @@ impl Shift {
             Err(Error::Cancelled) => {}
             Err(error) => {
                 tracing::warn!(job = job.id, %error, "the pack could not be installed");
-                self.report(Report::Unfit { rig: rig.id, why: format!("{} cannot install the pack: {error}", rig.name) });
+                self.report(Report::Unfit {
+                    rig: rig.id,
+                    why: format!("{} cannot install the pack: {error}", rig.name),
+                });
                 let _ = self.cancel.sleep(SULK);
             }
         }
@@ -84,11 +95,15 @@ impl Shift {
     }
 
     fn serve(self: &Arc<Self>, bench: &dyn Bench, rig_name: &str) {
-        let queue = |index| Arc::new(Queue { shift: self.clone(), index, consumer: None.into(), resting: None.into() });
+        let queue = |index| {
+            Arc::new(Queue { shift: self.clone(), index, consumer: None.into(), resting: None.into() })
+        };
         let (listing, mut served, mut tidied) = (queue(LISTING), HashSet::from([LISTING]), Instant::now());
         std::thread::scope(|scope| {
             while self.cancel.sleep(POLL).is_ok() {
-                if let Some(Task { claim, .. }) = (listing.has_work() == Some(true)).then(|| listing.take()).flatten() {
+                if let Some(Task { claim, .. }) =
+                    (listing.has_work() == Some(true)).then(|| listing.take()).flatten()
+                {
                     match bench.list(&self.cancel) {
                         Ok(listing) => self.rig.courier.send(&self.id, Parcel::Listing(claim, listing)),
                         Err(Error::Cancelled) => self.report(Report::Returned { claim, why: None }),
@@ -106,7 +121,10 @@ impl Shift {
                     for (index, status) in queues.iter().enumerate() {
                         if !served.contains(&index) && check_served(&status.needs, &devices).is_ok() {
                             served.insert(index);
-                            let (needs, source): (Vec<Tags>, _) = (status.needs.iter().map(|need| need.given(rig_name)).collect(), queue(index));
+                            let (needs, source): (Vec<Tags>, _) = (
+                                status.needs.iter().map(|need| need.given(rig_name)).collect(),
+                                queue(index),
+                            );
                             scope.spawn(move || dispatch(source, bench, &needs, &self.cancel));
                         }
                     }
@@ -148,7 +166,8 @@ impl Queue {
         let start = Start { number: task.number, claim: claim.clone(), rig: rig.status.lock().name.clone() };
         let answer = rig.lab.ask(protocol::submitter(id, "start"), json(&start));
         // It may have been granted, and only the answer lost.
-        let answer = answer.inspect_err(|_| self.shift.report(Report::Returned { claim: claim.clone(), why: None }))?;
+        let answer = answer
+            .inspect_err(|_| self.shift.report(Report::Returned { claim: claim.clone(), why: None }))?;
         let is_granted = answer.ok_or_else(|| Error::lab("the submitter is away"))? == b"true";
         rig.claims.lock().extend(is_granted.then(|| claim.clone()));
         Ok(is_granted.then_some(Task { claim, ..task }))
@@ -178,9 +197,14 @@ impl Source for Queue {
     fn finish(&self, Task { claim, .. }: Task, ending: Ending) {
         let (shift, (record, _)) = (&self.shift, &ending);
         tracing::info!(job = shift.id, test = record.test, devices = record.devices.join(","), outcome = ?record.outcome, "ran a test");
-        let was_interrupted = shift.is_over() && record.outcome == Outcome::Error && !shift.job.lock().is_cancelled;
+        let was_interrupted =
+            shift.is_over() && record.outcome == Outcome::Error && !shift.job.lock().is_cancelled;
         if was_interrupted {
-            let why = if shift.has_ended.load(Ordering::Relaxed) { "it heard nothing from the submitter" } else { "it was stopped" };
+            let why = if shift.has_ended.load(Ordering::Relaxed) {
+                "it heard nothing from the submitter"
+            } else {
+                "it was stopped"
+            };
             shift.report(Report::Returned { claim, why: Some(why.into()) });
             ending.1.iter().for_each(|folder| drop(std::fs::remove_dir_all(folder)));
         } else {

@@ -50,7 +50,8 @@ pub fn csv(rows: &[Row]) -> Result<Vec<u8>> {
         format!("{}{text}", if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" })
     };
     let mut writer = csv::Writer::from_writer(Vec::new());
-    let header = ["start_time", "test", "outcome", "fault", "duration_secs", "devices", "rig", "tags", "message"];
+    let header =
+        ["start_time", "test", "outcome", "fault", "duration_secs", "devices", "rig", "tags", "message"];
     writer.write_record(header).map_err(Error::internal)?;
     for Row { record, .. } in rows {
         let time = jiff::Timestamp::from_second(record.start_time as i64).map_err(Error::internal)?;

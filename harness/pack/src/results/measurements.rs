@@ -35,7 +35,17 @@ impl Distribution {
             below + (above - below) * place.fract()
         };
         let (count, sum) = (values.len(), values.iter().sum());
-        Self { build, count, sum, min: at(0.0), p50: at(0.5), p90: at(0.9), p95: at(0.95), p99: at(0.99), max: at(1.0) }
+        Self {
+            build,
+            count,
+            sum,
+            min: at(0.0),
+            p50: at(0.5),
+            p90: at(0.9),
+            p95: at(0.95),
+            p99: at(0.99),
+            max: at(1.0),
+        }
     }
 }
 

@@ -17,8 +17,8 @@ use tenfoot_core::clock::{self, Time};
 use tenfoot_core::{Error, Result, replace_file};
 use tenfoot_device::config::Retention;
 
-pub use queries::{Build, Cause, Choices, Filter, Row};
 pub use measurements::Distribution;
+pub use queries::{Build, Cause, Choices, Filter, Row};
 pub use record::{Fault, Miss, Outcome, Record, word};
 pub use store::Store;
 
@@ -132,7 +132,8 @@ impl Results {
         for folder in self.ids.keys().cloned().collect::<Vec<_>>() {
             let begun = Record::load(&folder)?;
             let (duration_secs, message) = (clock::now() - begun.start_time, Some(why.into()));
-            let record = Record { outcome: Outcome::Error, fault: Some(Fault::Test), duration_secs, message, ..begun };
+            let record =
+                Record { outcome: Outcome::Error, fault: Some(Fault::Test), duration_secs, message, ..begun };
             self.finish(record, Some(folder))?;
         }
         self.write_junit().and(self.conclude(None).map(drop))

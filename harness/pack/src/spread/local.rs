@@ -35,13 +35,20 @@ impl Source for Queue {
     }
 }
 
-pub fn run(bench: &dyn Bench, devices: Vec<Candidate>, spread: &Spread, tally: &Arc<Tally>, cancel: &Cancel) -> Result<()> {
+pub fn run(
+    bench: &dyn Bench,
+    devices: Vec<Candidate>,
+    spread: &Spread,
+    tally: &Arc<Tally>,
+    cancel: &Cancel,
+) -> Result<()> {
     let plan = spread.plan(bench.list(cancel)?, &[devices])?;
     plan.settled.into_iter().for_each(|record| tally.settle(record));
     std::thread::scope(|scope| {
         for group in plan.groups {
             let needs = group.needs.clone();
-            let queue = Queue { group: group.into(), tally: tally.clone(), most_failures: plan.most_failures };
+            let queue =
+                Queue { group: group.into(), tally: tally.clone(), most_failures: plan.most_failures };
             scope.spawn(move || dispatch(Arc::new(queue), bench, &needs, cancel));
             // So that they join the daemon's queue in order.
             std::thread::sleep(std::time::Duration::from_millis(5));

@@ -76,10 +76,12 @@ impl Spread {
     pub fn kinds(&self, rigs: &[Vec<Candidate>]) -> Result<Vec<Option<Tags>>> {
         check_served(std::slice::from_ref(&self.devices), rigs)?;
         let devices = rigs.iter().flatten().filter(|device| self.devices.fit(&device.name, &device.tags));
-        let tags: BTreeSet<_> = devices.flat_map(|device| &device.tags).map(|tag| tag.to_lowercase()).collect();
+        let tags: BTreeSet<_> =
+            devices.flat_map(|device| &device.tags).map(|tag| tag.to_lowercase()).collect();
         let mut kinds = BTreeSet::new();
         for each in self.each.iter().map(|each| each.trim().to_lowercase()) {
-            let is_a_value = |tag: &&String| tag.split_once(['=', ':']).is_some_and(|(name, _)| name.trim() == each);
+            let is_a_value =
+                |tag: &&String| tag.split_once(['=', ':']).is_some_and(|(name, _)| name.trim() == each);
             let values: Vec<_> = tags.iter().filter(is_a_value).collect();
             for kind in if values.is_empty() { vec![&each] } else { values } {
                 let kind: Tags = kind.parse()?;
@@ -98,14 +100,22 @@ impl Spread {
             return Err(Error::invalid(format!("a run may have at most {MOST_TESTS} tests")));
         }
         let mut sorted: BTreeMap<(Vec<Tags>, Vec<Tags>), Vec<Task>> = BTreeMap::new();
-        for (Listed { id, needs: asked }, kind) in listing.tests.iter().flat_map(|test| kinds.iter().map(move |kind| (test, kind))) {
+        for (Listed { id, needs: asked }, kind) in
+            listing.tests.iter().flat_map(|test| kinds.iter().map(move |kind| (test, kind)))
+        {
             let mut needs: Vec<_> = asked.iter().map(|need| need.and(&self.devices)).collect();
             needs.iter_mut().zip(kind).for_each(|(first, kind)| *first = first.and(kind));
             let name = kind.as_ref().map_or(id.clone(), |kind| format!("{id} ({kind})"));
-            sorted.entry((needs, asked.clone())).or_default().push(Task { id: id.clone(), name, ..Task::default() });
+            sorted.entry((needs, asked.clone())).or_default().push(Task {
+                id: id.clone(),
+                name,
+                ..Task::default()
+            });
         }
         if sorted.len() > MOST_GROUPS {
-            return Err(Error::invalid(format!("a run's tests may ask for at most {MOST_GROUPS} sets of devices")));
+            return Err(Error::invalid(format!(
+                "a run's tests may ask for at most {MOST_GROUPS} sets of devices"
+            )));
         }
 
         let unloadable = |(file, details): (String, String)| Record {
@@ -113,11 +123,14 @@ impl Spread {
             ..Record::broken(&file, Fault::Test, "the tests could not be loaded")
         };
         let mut settled: Vec<_> = listing.unloadable.into_iter().map(unloadable).collect();
-        let mended = |rig: &Vec<Candidate>| rig.iter().map(|device| Candidate { out: None, ..device.clone() }).collect();
+        let mended = |rig: &Vec<Candidate>| {
+            rig.iter().map(|device| Candidate { out: None, ..device.clone() }).collect()
+        };
         let (mended, mut groups): (Vec<_>, _) = (rigs.iter().map(mended).collect(), Vec::new());
         for ((needs, asked), tasks) in sorted {
             let Err(lack) = check_served(&needs, rigs) else {
-                let random = self.shuffle.map(|seed| fastrand::Rng::with_seed(seed.wrapping_add(groups.len() as u64)));
+                let random =
+                    self.shuffle.map(|seed| fastrand::Rng::with_seed(seed.wrapping_add(groups.len() as u64)));
                 let repeats_until = self.soak.map(|soak| Instant::now() + soak);
                 groups.push(Group { needs, tasks, taken: 0, random, repeats_until });
                 continue;

@@ -18,7 +18,12 @@ pub struct Tally {
 
 impl Tally {
     pub fn new(results: Results, tags: &[(String, String)], print: fn(&str)) -> Self {
-        Self { results: results.into(), tags: tags.iter().cloned().collect(), counts: Mutex::default(), print }
+        Self {
+            results: results.into(),
+            tags: tags.iter().cloned().collect(),
+            counts: Mutex::default(),
+            print,
+        }
     }
 
     /// Text from tests and from other machines must not command the terminal.
@@ -34,10 +39,14 @@ impl Tally {
         record.tags.extend(self.tags.clone());
         let Record { test, outcome, rig, devices, duration_secs, .. } = &record;
         let rig = rig.as_ref().map(|rig| format!("{rig}/")).unwrap_or_default();
-        let place = if devices.is_empty() { String::new() } else { format!(" on {rig}{}", devices.join(" and ")) };
+        let place =
+            if devices.is_empty() { String::new() } else { format!(" on {rig}{}", devices.join(" and ")) };
         let mut lines = vec![format!("{:<8}{test}{place}, {duration_secs:.1} s", word(outcome))];
-        let why = if *outcome == Outcome::Skipped { record.message.as_ref() } else { record.details.as_ref() };
-        let headline = record.message.iter().filter(|message| !why.is_some_and(|why| why.contains(message.lines().last().unwrap_or_default())));
+        let why =
+            if *outcome == Outcome::Skipped { record.message.as_ref() } else { record.details.as_ref() };
+        let headline = record.message.iter().filter(|message| {
+            !why.is_some_and(|why| why.contains(message.lines().last().unwrap_or_default()))
+        });
         let notes = headline.chain(why).chain(&record.problems).flat_map(|note| note.lines());
         lines.extend(notes.map(|line| format!("        {line}")));
         *self.counts.lock().entry(*outcome).or_default() += 1;
@@ -61,13 +70,18 @@ impl Tally {
     /// Writes the JUnit file and the report, however the run has ended, and returns its exit code.
     pub fn conclude(&self, target: &str, ending: Result<()>, retention: Option<Retention>) -> Result<i32> {
         let counts = self.counts.lock();
-        let counted: Vec<_> = counts.iter().map(|(outcome, count)| format!("{count} {}", word(outcome))).collect();
+        let counted: Vec<_> =
+            counts.iter().map(|(outcome, count)| format!("{count} {}", word(outcome))).collect();
         if !counted.is_empty() {
             self.say(&format!("\n{}", counted.join(", ")));
         }
         let results = &mut *self.results.lock();
         if let Err(error) = &ending {
-            let fault = if matches!(error, Error::Invalid { .. } | Error::Cancelled) { Fault::Test } else { Fault::Rig };
+            let fault = if matches!(error, Error::Invalid { .. } | Error::Cancelled) {
+                Fault::Test
+            } else {
+                Fault::Rig
+            };
             results.finish(Record::broken(target, fault, error), None)?;
         }
         let junit = results.write_junit();

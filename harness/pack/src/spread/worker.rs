@@ -29,7 +29,9 @@ enum Message {
     Loaded(Listing),
     Refused(String),
     /// The test is all but over, and has passed or not.
-    WhatNext { has_passed: bool },
+    WhatNext {
+        has_passed: bool,
+    },
     Finished(Box<Record>),
 }
 
@@ -46,7 +48,8 @@ pub struct Worker {
 impl Worker {
     /// It loads the suite with the settings of `selection`'s device.
     pub fn start(python: &Path, selection: &Selection, suite: &Suite) -> Result<Self> {
-        let output = File::from(memfd_create("tenfoot-worker", MemfdFlags::CLOEXEC).map_err(Error::internal)?);
+        let output =
+            File::from(memfd_create("tenfoot-worker", MemfdFlags::CLOEXEC).map_err(Error::internal)?);
         fcntl_setfl(&output, OFlags::APPEND).map_err(Error::internal)?;
         let copy = || output.try_clone().map_err(Error::internal);
         let mut command = Command::new(python);
@@ -69,7 +72,9 @@ impl Worker {
             Ok(Message::Loaded(listing)) => Ok(Some(listing)),
             Ok(Message::Refused(why)) => Err(Error::invalid(format!("{why}\n{}", self.output()).trim_end())),
             Ok(_) => Err(Error::internal("a worker spoke out of turn")),
-            Err(lost) => Err(Error::invalid(format!("the tests could not be loaded: {lost}\n{}", self.output()))),
+            Err(lost) => {
+                Err(Error::invalid(format!("the tests could not be loaded: {lost}\n{}", self.output())))
+            }
         }
     }
 
@@ -122,7 +127,8 @@ impl Worker {
 
     /// The end of it.
     pub fn output(&self) -> String {
-        let (length, mut end) = (self.output.metadata().map_or(0, |about| about.len()), vec![0; MOST_OUTPUT as usize]);
+        let (length, mut end) =
+            (self.output.metadata().map_or(0, |about| about.len()), vec![0; MOST_OUTPUT as usize]);
         let read = self.output.read_at(&mut end, length.saturating_sub(MOST_OUTPUT)).unwrap_or(0);
         let is_pytests = |line: &&str| line.contains("/_pytest/") || line.contains("/pluggy/");
         let text = String::from_utf8_lossy(&end[..read]);

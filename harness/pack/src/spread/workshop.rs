@@ -26,9 +26,11 @@ pub struct Workshop {
     pub sample: String,
     pub pool: Box<dyn Fn() -> Result<Pool> + Send + Sync>,
     /// Makes the folder for a test's evidence.
-    pub begin: Box<dyn Fn(&Record) -> Result<PathBuf> + Send + Sync>,
+    pub begin: Box<Begin>,
     pub idle: Workers,
 }
+
+type Begin = dyn Fn(&Record) -> Result<PathBuf> + Send + Sync;
 
 /// By device. Each has its own, since Page Objects read a device's settings as they are imported.
 #[derive(Default)]
@@ -45,7 +47,8 @@ impl Workshop {
     fn worker(&self, device: &str) -> Result<Worker> {
         let idle = self.idle.0.lock().remove(device);
         let selection = Selection { device: Some(device.into()), ..self.selection.clone() };
-        idle.filter(|worker| !worker.has_ended()).map_or_else(|| Worker::start(&self.python, &selection, &self.suite), Ok)
+        idle.filter(|worker| !worker.has_ended())
+            .map_or_else(|| Worker::start(&self.python, &selection, &self.suite), Ok)
     }
 
     fn rest(&self, device: &str, worker: Worker) {
@@ -74,7 +77,8 @@ impl Bench for Workshop {
     }
 
     fn tidy(&self) {
-        let _ended: Vec<_> = self.idle.0.lock().extract_if(|_, worker| worker.used.elapsed() > LONGEST_IDLE).collect();
+        let _ended: Vec<_> =
+            self.idle.0.lock().extract_if(|_, worker| worker.used.elapsed() > LONGEST_IDLE).collect();
     }
 }
 
@@ -92,7 +96,8 @@ impl Seat for Booth<'_> {
             ..Record::new(&task.name, Outcome::Unfinished, "It is still running, or was killed.")
         };
         let folder = (workshop.begin)(&begun);
-        let folder = folder.map_err(|cause| problems.push(format!("the evidence could not be kept: {cause}"))).ok();
+        let folder =
+            folder.map_err(|cause| problems.push(format!("the evidence could not be kept: {cause}"))).ok();
         let broken = |fault, message: String, details| Record {
             outcome: Outcome::Error,
             fault: Some(fault),
@@ -108,13 +113,21 @@ impl Seat for Booth<'_> {
             let record = outcome.unwrap_or_else(|lost| {
                 let output = worker.output();
                 let last_words = output.lines().rev().find_map(|line| line.strip_prefix("tenfoot: "));
-                broken(Fault::Test, last_words.map_or(format!("the test broke off: {lost}"), str::to_owned), Some(output))
+                broken(
+                    Fault::Test,
+                    last_words.map_or(format!("the test broke off: {lost}"), str::to_owned),
+                    Some(output),
+                )
             });
             workshop.rest(&begun.devices[0], worker);
             Ok(record)
         };
         let mut record = attempt().unwrap_or_else(|error: Error| {
-            let fault = if matches!(error, Error::Invalid { .. } | Error::Cancelled) { Fault::Test } else { Fault::Rig };
+            let fault = if matches!(error, Error::Invalid { .. } | Error::Cancelled) {
+                Fault::Test
+            } else {
+                Fault::Rig
+            };
             broken(fault, error.to_string(), None)
         });
         record.problems.extend(problems);

@@ -197,6 +197,33 @@ fn inlined<F>(closure: F) -> F {
 }
 
 impl Mask {
+    /// The box around the pixels that count and are brighter than `threshold`. A black screen has none.
+    pub fn lit(&self, frame: View, threshold: f64) -> Result<Option<Region>> {
+        let area = self.area(frame.size(), frame.size())?;
+        let (mut grey, darkest) = (with_channels(frame.crop(area)?, 1)?, threshold as u8);
+        grey.data_mut().iter_mut().for_each(|level| *level = level.saturating_sub(darkest));
+        if let Some(counted) = &self.pixels {
+            grey.data_mut()
+                .iter_mut()
+                .zip(counted.data())
+                .for_each(|(level, &counts)| *level = counts.min(*level));
+        }
+        Ok(bounding_box(grey.view()).map(|lit| Region { x: lit.x + area.x, y: lit.y + area.y, ..lit }))
+    }
+
+    /// Whether a pixel of the frame counts.
+    pub fn counts(&self, x: usize, y: usize) -> bool {
+        let (left, top) =
+            self.region.map_or((0, 0), |region| (region.x.max(0) as usize, region.y.max(0) as usize));
+        self.region.is_none_or(|region| region.holds((x as i32, y as i32)))
+            && self.pixels.as_ref().is_none_or(|pixels| {
+                pixels
+                    .data()
+                    .get((y - top) * pixels.size().width + x - left)
+                    .is_some_and(|&counts| counts != 0)
+            })
+    }
+
     /// The part of two frames to compare.
     fn area(&self, before: Size, after: Size) -> Result<Region> {
         if before != after {

@@ -1,14 +1,15 @@
-//! Tries one device, stage by stage: opening it, its video, its remote, and a press.
+//! Tries one device, stage by stage: opening it, its video and sound, its remote, and a press.
 
 use std::time::Duration;
 
 use tenfoot_core::{Cancel, Error, Frame, Image, Key, KeyAction, Region, Result, TransitionStatus};
 use tenfoot_device::waits::{Condition, Finding, Wait};
-use tenfoot_device::{Device, FrameQuery, KeyRequest, Selection};
+use tenfoot_device::{AudioStatus, Device, FrameQuery, KeyRequest, Selection, SoundQuery};
 use tenfoot_vision::diff::{Differ, Mask};
 use tenfoot_vision::pixels;
 
 use super::Report;
+use super::latency::{self, LatencyOptions};
 use crate::options::holder;
 
 const WATCH_SECS: f64 = 1.0;
@@ -16,7 +17,13 @@ const RESPONSE_SECS: f64 = 5.0;
 const PATIENCE: Duration = Duration::from_secs(2);
 const BLACK: u8 = 20;
 
-pub fn check(report: &mut Report, selection: &Selection, key: Option<&Key>, cancel: &Cancel) {
+pub fn check(
+    report: &mut Report,
+    selection: &Selection,
+    key: Option<&Key>,
+    options: &LatencyOptions,
+    cancel: &Cancel,
+) {
     report.device = selection.device.clone();
     let device = match selection.open(cancel) {
         Ok(device) => device,
@@ -33,6 +40,13 @@ pub fn check(report: &mut Report, selection: &Selection, key: Option<&Key>, canc
         );
         None
     });
+    audio(report, device, cancel).unwrap_or_else(|error| {
+        report.fail("audio", error, "check the `audio` setting, and that nothing else has it open")
+    });
+    if options.latency {
+        return latency::check(report, device, options, cancel)
+            .unwrap_or_else(|error| report.fail("latency", error, "mend that, and try again"));
+    }
     match device.power(None, cancel) {
         Ok(None) => {}
         Ok(Some(true)) => report.ok("power", "the outlet is on"),
@@ -57,6 +71,32 @@ pub fn check(report: &mut Report, selection: &Selection, key: Option<&Key>, canc
             report.fail("press", error, "the key was not sent: mend that, and try again")
         }),
     }
+}
+
+fn audio(report: &mut Report, device: &dyn Device, cancel: &Cancel) -> Result<()> {
+    let health = device.health(cancel)?;
+    if health.audio.status == AudioStatus::None {
+        let cards = std::fs::read_dir("/proc/asound")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.path().is_symlink());
+        let cards: String =
+            cards.map(|card| format!("; there is alsa:hw:CARD={}", card.file_name().display())).collect();
+        report.note("audio", format!("it has no `audio` setting{cards}"));
+        return Ok(());
+    }
+    let query = SoundQuery { since: health.time - WATCH_SECS, position: None, least_secs: WATCH_SECS / 2.0 };
+    let sound = loop {
+        if let Some(sound) = device.sound(query, cancel)? {
+            break sound;
+        }
+    };
+    match 10.0 * (sound.powers().sum::<f32>() / sound.count() as f32).log10() {
+        decibels if decibels > -70.0 => report.ok("audio", format!("captured, at {decibels:.0} dBov")),
+        _ => report.ok("audio", "captured, and silent just now"),
+    }
+    Ok(())
 }
 
 struct Seen {

@@ -1,4 +1,5 @@
 mod device;
+mod latency;
 mod machine;
 
 use std::fmt::Display;
@@ -23,6 +24,8 @@ pub struct Doctor {
     #[arg(long)]
     scan: bool,
     #[command(flatten)]
+    latency: latency::LatencyOptions,
+    #[command(flatten)]
     pub output: Output,
     #[command(flatten)]
     device: DeviceOptions,
@@ -44,6 +47,9 @@ struct Check {
     status: Status,
     detail: String,
     remedy: Option<String>,
+    /// A delay that was measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    secs: Option<f64>,
 }
 
 /// Prints each check as it is made.
@@ -62,7 +68,7 @@ impl Report {
             remedy.inspect(|remedy| say(format!("{:<30}Remedy: {remedy}", "")));
         }
         let (device, detail, remedy) = (self.device.clone(), detail.to_string(), remedy.map(str::to_owned));
-        self.checks.push(Check { stage, device, status, detail, remedy });
+        self.checks.push(Check { stage, device, status, detail, remedy, secs: None });
     }
 
     fn ok(&mut self, stage: &'static str, detail: impl Display) {
@@ -83,7 +89,7 @@ impl Doctor {
         let mut report = Report { output: self.output, device: None, checks: Vec::new() };
         machine::check(&mut report, self.scan);
         for selection in self.devices(&mut report) {
-            device::check(&mut report, &selection, self.press.as_ref(), cancel);
+            device::check(&mut report, &selection, self.press.as_ref(), &self.latency, cancel);
             cancel.check()?;
         }
         let failed: Vec<_> = report.checks.iter().filter(|check| check.status == Status::Failed).collect();
@@ -110,7 +116,7 @@ impl Doctor {
             Some(path) => report.ok("configuration", path.display()),
             None => report.note("configuration", "no tenfoot.yaml here; `tenfoot init` writes one"),
         }
-        if asked.names_a_device() || self.press.is_some() {
+        if asked.names_a_device() || self.press.is_some() || self.latency.latency {
             return vec![asked];
         }
         devices.into_keys().map(|name| Selection { device: Some(name), ..asked.clone() }).collect()

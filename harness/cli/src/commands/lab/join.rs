@@ -36,23 +36,32 @@ pub struct Join {
 impl Join {
     pub fn run(&self, python: &Python, cancel: &Cancel) -> Result<i32> {
         self.daemon.start_log();
-        let (selection, hang_ups) = (Selection { config: self.daemon.config.clone(), ..Selection::default() }, hang_ups()?);
+        let (selection, hang_ups) =
+            (Selection { config: self.daemon.config.clone(), ..Selection::default() }, hang_ups()?);
         let lab = self.lab.connect(Role::Rig)?;
         let daemon = match Pool::find(&selection)? {
-            Some(_) if self.listen.is_some() => return Err(Error::config("this rig has a daemon already, so leave out --listen")),
+            Some(_) if self.listen.is_some() => {
+                return Err(Error::config("this rig has a daemon already, so leave out --listen"));
+            }
             Some(_) => None,
             None => {
                 let agents = Setup::new(selection.clone(), python.executable.clone(), None, &[], Vec::new())?;
                 Some(Daemon::start(self.daemon.options(agents, self.listen, true)?)?)
             }
         };
-        daemon.iter().flat_map(|daemon| daemon.address).for_each(|address| tracing::info!("the web pages are at http://{address}/"));
+        daemon
+            .iter()
+            .flat_map(|daemon| daemon.address)
+            .for_each(|address| tracing::info!("the web pages are at http://{address}/"));
         let own = daemon.as_ref().map(|daemon| daemon.url.clone());
         let find = move || match &own {
             Some(url) => Pool::at(url),
             None => Pool::find(&selection)?.ok_or_else(|| Error::config("the rig's daemon has stopped")),
         };
-        let work = self.work.clone().unwrap_or(xdg_folder("XDG_CACHE_HOME", ".cache").unwrap_or_default().join("tenfoot/lab"));
+        let work = self
+            .work
+            .clone()
+            .unwrap_or(xdg_folder("XDG_CACHE_HOME", ".cache").unwrap_or_default().join("tenfoot/lab"));
         let machine = Arc::new(ThisMachine::new(&python.executable, &work, Box::new(find))?);
 
         let (url, has_left) = (lab.url.clone(), Arc::new(()));
@@ -65,7 +74,8 @@ impl Join {
         std::thread::scope(|scope| {
             scope.spawn(|| daemon.iter().for_each(|daemon| reload_on(&hang_ups, daemon, &left)));
             let _until_it_leaves = has_left;
-            tenfoot_lab::join(lab, &self.name.clone().unwrap_or_else(host_name), machine, &joined, cancel).map(|()| 0)
+            tenfoot_lab::join(lab, &self.name.clone().unwrap_or_else(host_name), machine, &joined, cancel)
+                .map(|()| 0)
         })
     }
 }

@@ -64,7 +64,9 @@ impl LabCommand {
             Action::Status(status) => status.run(),
             Action::Cancel { job, lab } => {
                 if !lab.connect(Role::Submitter)?.cancel(job.trim())? {
-                    return Err(Error::invalid(format!("no job {job:?} is running; `tenfoot lab status` lists them")));
+                    return Err(Error::invalid(format!(
+                        "no job {job:?} is running; `tenfoot lab status` lists them"
+                    )));
                 }
                 say(format!("Cancelled job {job}."));
                 Ok(0)

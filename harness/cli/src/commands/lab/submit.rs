@@ -28,26 +28,42 @@ pub struct Submit {
 impl Submit {
     pub fn run(&self, cancel: &Cancel) -> Result<i32> {
         let (tally, selection) = (self.suite.tally()?, self.suite.locate(Selection::default()));
-        let retention = selection.as_ref().ok().and_then(|selection| selection.settings().ok()).map(|settings| settings.retention);
+        let retention = selection
+            .as_ref()
+            .ok()
+            .and_then(|selection| selection.settings().ok())
+            .map(|settings| settings.retention);
         let ending = selection.and_then(|selection| self.submit(&selection, &tally, cancel));
         tally.conclude(&self.suite.suite().target, ending, retention)
     }
 
     fn submit(&self, selection: &Selection, tally: &Tally, cancel: &Cancel) -> Result<()> {
-        let (root, mut suite) = (Config::load(selection)?.root.map_or_else(|| selection.working_folder(), Ok)?, self.suite.suite());
+        let (root, mut suite) = (
+            Config::load(selection)?.root.map_or_else(|| selection.working_folder(), Ok)?,
+            self.suite.suite(),
+        );
         let root = root.canonicalize().map_err(|cause| Error::file(&root, cause))?;
-        let outside = || Error::invalid(format!("{} is not in the pack, which is {}", suite.target, root.display()));
+        let outside =
+            || Error::invalid(format!("{} is not in the pack, which is {}", suite.target, root.display()));
         suite.target = from_the_root(&suite.target, &root).ok_or_else(outside)?;
-        suite.arguments.iter_mut().for_each(|word| *word = from_the_root(word, &root).unwrap_or(word.clone()));
+        suite
+            .arguments
+            .iter_mut()
+            .for_each(|word| *word = from_the_root(word, &root).unwrap_or(word.clone()));
         if serde_json::json!(suite).to_string().len() > LONGEST_ARGUMENTS {
-            return Err(Error::invalid(format!("a job's arguments and tags may have at most {LONGEST_ARGUMENTS} characters")));
+            return Err(Error::invalid(format!(
+                "a job's arguments and tags may have at most {LONGEST_ARGUMENTS} characters"
+            )));
         }
 
         let access = self.lab.access(Role::Submitter)?;
         let lab = Lab::connect(&access)?;
         let job = Job::new(lab.clone(), suite, self.spread.spread())?;
         let (id, snapshot) = (job.status.id.clone(), Snapshot::take(&root, &access)?);
-        snapshot.withheld.iter().for_each(|name| tally.say(&format!("Left out, since it may be secret: {}", name.display())));
+        snapshot
+            .withheld
+            .iter()
+            .for_each(|name| tally.say(&format!("Left out, since it may be secret: {}", name.display())));
         job.send_pack(&snapshot, cancel)?;
         tally.say(&format!("Submitted job {id}, with {} files.", snapshot.files));
         let (verdicts, received) = mpsc::channel();

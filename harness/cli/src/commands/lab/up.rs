@@ -25,7 +25,8 @@ pub struct Up {
 impl Up {
     pub fn run(&self, cancel: &Cancel) -> Result<i32> {
         let mut server = Server::start(self.folder.as_deref(), self.listen, self.host.as_deref(), cancel)?;
-        let [rig, submitter] = [Role::Rig, Role::Submitter].map(|role| role.file(&server.folder).display().to_string());
+        let [rig, submitter] =
+            [Role::Rig, Role::Submitter].map(|role| role.file(&server.folder).display().to_string());
         say(format!("The lab is at {}", server.url));
         say(format!("  On each rig:  tenfoot lab join --lab {rig}"));
         say(format!("  In a pack:    tenfoot lab submit --lab {submitter} tests"));

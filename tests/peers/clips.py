@@ -1,0 +1,59 @@
+"""Clips made with ffmpeg, and a sound server with nothing but a virtual device."""
+
+import contextlib
+import subprocess
+import tempfile
+from pathlib import Path
+
+from helpers import run
+from peers.processes import eventually, running
+
+FPS = 25
+
+
+def make_clip(path, secs, *, freeze=None, silence=None, sound_early_secs=0, size="1280x720"):
+    """A moving picture and a hum, with a flash and a beep each second. Faults are a start and a length."""
+    picture = "[0]drawbox=iw/3:ih/3:iw/3:ih/3:black:fill,drawbox=iw/3:ih/3:iw/3:ih/3:white:fill:enable='lt(mod(n,25),2)'"
+    if freeze:
+        first, count = round(freeze[0] * FPS), round(freeze[1] * FPS)
+        picture += f",split[all][held];[all][held]freezeframes=first={first}:last={first + count - 1}:replace={first}"
+    sound = f"0.01*sin(2*PI*200*t)+0.5*sin(2*PI*1000*t)*lt(mod(t+{sound_early_secs},1),0.08)"
+    if silence:
+        sound = f"({sound})*not(between(t,{silence[0]},{sum(silence)}))"
+    sources = [
+        "-f",
+        "lavfi",
+        "-i",
+        f"testsrc2=size={size}:rate={FPS}",
+        "-f",
+        "lavfi",
+        "-i",
+        f"aevalsrc='{sound}':s=48000",
+    ]
+    codecs = ["-c:v", "libvpx", "-deadline", "realtime", "-cpu-used", 8, "-b:v", "3M", "-c:a", "libvorbis"]
+    run("ffmpeg", "-v", "error", *sources, "-filter_complex", picture, *codecs, "-t", secs, path)
+
+
+@contextlib.contextmanager
+def pulseaudio():
+    """Yields its address. What is played to it can be captured from `card.monitor`."""
+    with tempfile.TemporaryDirectory() as home:
+        socket = Path(home, "pulse")
+        modules = [
+            "module-null-sink sink_name=card rate=48000 norewinds=1",
+            f"module-native-protocol-unix socket={socket} auth-anonymous=1",
+        ]
+        command = [
+            "pulseaudio",
+            "-n",
+            "--exit-idle-time=-1",
+            "--use-pid-file=no",
+            *(f"--load={module}" for module in modules),
+        ]
+        with running(
+            command,
+            env={"HOME": home, "XDG_RUNTIME_DIR": f"{home}/run", "PATH": "/usr/bin"},
+            stderr=subprocess.DEVNULL,
+        ):
+            eventually(socket.exists)
+            yield f"unix:{socket}"
