@@ -16,7 +16,7 @@ WATCHED_SECS = 60
 SUITE = """
 import time, pytest, tenfoot
 
-@pytest.mark.parametrize("n", range(24))
+@pytest.mark.parametrize("n", range(60))
 def test_it(n):
     assert tenfoot.press_and_wait("KEY_EPG")
     assert tenfoot.press_and_wait("KEY_HOME")
@@ -38,7 +38,7 @@ def spread():
         return time.perf_counter() - began
 
     one, four = secs(1), secs(4)
-    row("24 tests on one device, and on four", f"{one:.1f} s, {four:.1f} s: {one / four:.2f}x", "3.6x")
+    row("60 tests on one device, and on four", f"{one:.1f} s, {four:.1f} s: {one / four:.2f}x", "3.6x")
 
 
 def usage(pid):

@@ -245,6 +245,7 @@ def test_a_device_with_no_audio_says_so_and_is_never_silent(device, cause):
         ("audio: alsa", "name the device"),
         ("audio: yes", "`audio` is"),
         ("audio_delay_secs: 80", "in seconds"),
+        ("audio_delay_secs: '0.1'", "without quotes"),
     ],
 )
 def test_a_wrong_setting_is_refused_with_its_line(setting, cause):

@@ -72,9 +72,8 @@ impl Cues {
         })
     }
 
-    /// `secs` is the usual time between frames.
-    fn see(&mut self, py: Python, frame: &CapturedFrame, secs: f64) -> PyResult<()> {
-        Glimpse::of(&frame.0, secs).map(|glimpse| self.0.see(glimpse)).or_raise(py)
+    fn see(&mut self, py: Python, frame: &CapturedFrame) -> PyResult<()> {
+        Glimpse::of(&frame.0, 0.0).map(|glimpse| self.0.see(glimpse)).or_raise(py)
     }
 
     fn hear(&mut self, time: f64, samples: PyReadonlyArray1<f32>) {

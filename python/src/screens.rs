@@ -67,7 +67,7 @@ impl Mind {
                 Errand::Select(path) => pilot.select(path),
                 Errand::Type { text, clear } => pilot.type_text(text, *clear),
                 Errand::Press(key) => pilot.press_and_settle(key)?.map_or_else(|| pilot.describe(), Ok),
-                Errand::Click(label) => pilot.click(label),
+                Errand::Click(label) => pilot.click(label, f64::INFINITY),
                 Errand::ClickPoint(point) => pilot.click_point(*point),
                 Errand::Pin(pin) => pilot.enter_pin(pin),
                 Errand::SetValue(label, value, key) => pilot.set_value(label, value, key),

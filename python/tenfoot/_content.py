@@ -11,7 +11,7 @@ from typing import Any
 from . import _config, _current, _geometry, _native, _trace, _video
 from ._audio import VolumeChangeTimeout, volume_change
 from ._diff import MotionResult, native_comparer
-from ._errors import UITestFailure
+from ._errors import CaptureGap, UITestFailure
 from ._geometry import Region
 from ._images import Frame, from_capture
 from ._keys import Keypress
@@ -116,6 +116,8 @@ def wait_for_content_start(
     for time, kind, _ in events:
         _trace.record("playback", session.name, time, kind=kind)
 
+    if not found["motion"] and not found["has_stopped"] and found["gap"]:
+        raise CaptureGap("the content may have started in frames that were lost, or were too old to be kept")
     if not found["motion"]:
         raise (MotionTimeout if found["has_stopped"] else _NeverStopped)(frame, mask, timeout_secs)
     if threshold_db is not None and not found["sound"]:

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import collections
-import itertools
 import math
-import statistics
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -53,10 +50,8 @@ def _seen(cues: _native.Cues, frames: Iterator[Pixels] | None) -> Iterator[float
         session = _current.device()._session
         while True:
             yield cues.watch(session)
-    intervals = collections.deque([1 / 24], maxlen=15)
-    for last, frame in itertools.pairwise(frames):
-        intervals.append(_video.timestamp(frame) - _video.timestamp(last))
-        cues.see(to_capture(frame), statistics.median_high(intervals))
+    for frame in frames:
+        cues.see(to_capture(frame))
         yield _video.timestamp(frame)
 
 

@@ -11,7 +11,9 @@ from peers.processes import eventually, running
 FPS = 25
 
 
-def make_clip(path, secs, *, freeze=None, silence=None, sound_early_secs=0, size="1280x720"):
+def make_clip(
+    path, secs, *, freeze=None, silence=None, sound_early_secs=0, size="1280x720", codec="libvorbis"
+):
     """A moving picture and a hum, with a flash and a beep each second. Faults are a start and a length."""
     picture = "[0]drawbox=iw/3:ih/3:iw/3:ih/3:black:fill,drawbox=iw/3:ih/3:iw/3:ih/3:white:fill:enable='lt(mod(n,25),2)'"
     if freeze:
@@ -30,7 +32,7 @@ def make_clip(path, secs, *, freeze=None, silence=None, sound_early_secs=0, size
         "-i",
         f"aevalsrc='{sound}':s=48000",
     ]
-    codecs = ["-c:v", "libvpx", "-deadline", "realtime", "-cpu-used", 8, "-b:v", "3M", "-c:a", "libvorbis"]
+    codecs = ["-c:v", "libvpx", "-deadline", "realtime", "-cpu-used", 8, "-b:v", "3M", "-c:a", codec]
     run("ffmpeg", "-v", "error", *sources, "-filter_complex", picture, *codecs, "-t", secs, path)
 
 

@@ -47,14 +47,14 @@ def home_has_focus():
 
 
 @contextlib.contextmanager
-def kodi(lircd_socket=None, home=None, pulse=None):
+def kodi(lircd_socket=None, home=None, pulse=None, size="1280x720"):
     """Yields the name of its display. It takes keys from that lircd's remote named `devinput`.
 
     `home` is a home folder that the caller puts files in, and `pulse` a sound server to play to.
     """
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this under scripts/offline"
     [program] = Path("/usr/lib").glob("*/kodi/kodi.bin")
-    with tempfile.TemporaryDirectory() as empty, xvfb() as (_, display):
+    with tempfile.TemporaryDirectory() as empty, xvfb(size=size) as (_, display):
         home = home or empty
         userdata = Path(home, ".kodi/userdata")
         userdata.mkdir(parents=True, exist_ok=True)

@@ -28,7 +28,7 @@ def eventually(condition, timeout_secs=20):
 
 
 @contextlib.contextmanager
-def xvfb(*arguments):
+def xvfb(*arguments, size="1280x720"):
     """Yields the process and the name of its display."""
     read_end, write_end = os.pipe()
     command = [
@@ -38,7 +38,7 @@ def xvfb(*arguments):
         write_end,
         "-screen",
         0,
-        "1280x720x24",
+        f"{size}x24",
         "-nolisten",
         "tcp",
         "-noreset",

@@ -21,6 +21,8 @@ use crate::reply::{Reply, small_jpeg};
 use crate::setup::Setup;
 use crate::tools::{Condition, Definition, Tool, definitions};
 
+/// How long a window is given to appear.
+const LOADING_SECS: f64 = 10.0;
 const LONGEST_WAIT_SECS: f64 = 120.0;
 const USUAL_WAIT_SECS: f64 = 10.0;
 /// An assertion is of the screen as it is, but text can be unreadable for a moment.
@@ -272,7 +274,7 @@ impl Toolbox {
             Deed::Goto(label) => pilot.goto(label),
             Deed::Select(label) => pilot.select(std::slice::from_ref(label)),
             Deed::SetValue { label, value, key } => pilot.set_value(label, value, key),
-            Deed::Click(label) => pilot.click(label),
+            Deed::Click(label) => pilot.click(label, LOADING_SECS),
             Deed::Launch(app) => pilot.launch_app(app),
             Deed::GotoScreen(name) => pilot.goto_screen(name, None),
             Deed::Type { text, clear } => pilot.type_text(text, *clear),

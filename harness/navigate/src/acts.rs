@@ -13,8 +13,6 @@ use crate::view::View;
 /// No setting has more values than this.
 const MOST_VALUES: usize = 120;
 const LONGEST_PIN: usize = 32;
-/// How long a window is given to appear.
-const LOADING_SECS: f64 = 10.0;
 
 impl Pilot<'_> {
     /// Presses a key. `None` if nothing came of it.
@@ -34,14 +32,14 @@ impl Pilot<'_> {
             .and_then(|view| self.report(&view))
     }
 
-    /// Clicks on a label, once it is there.
-    pub fn click(&mut self, label: &str) -> Result<Screen> {
+    /// Clicks on a label, once it is there. It waits for that until the timeout, or for `patience_secs` if sooner.
+    pub fn click(&mut self, label: &str, patience_secs: f64) -> Result<Screen> {
         check(label)?;
         self.record(Happening::Navigate { action: "click".into(), target: label.into() })?;
         let (target, start) = (Target::label(label), self.look()?.frame.time);
         loop {
             let view = self.at_rest(FULL_REST_SECS)?;
-            let has_waited = view.frame.time - start > LOADING_SECS || self.overdue().is_some();
+            let has_waited = view.frame.time - start > patience_secs || self.overdue().is_some();
             match target.among(&View { focus: None, ..view.clone() }, None)[..] {
                 [index] => {
                     let (x, y) = view.sight.elements[index].anchor().centre();

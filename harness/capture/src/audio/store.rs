@@ -113,7 +113,13 @@ impl SoundStore {
     }
 
     pub fn health(&self) -> AudioHealth {
-        self.state.lock().health.clone()
+        let state = self.state.lock();
+        match state.health.status {
+            AudioStatus::Ok if clock::now() - state.arrived > PATIENCE_SECS => {
+                AudioHealth { status: AudioStatus::Failed, problem: state.lack() }
+            }
+            _ => state.health.clone(),
+        }
     }
 
     /// `None` if there is not enough of it yet.

@@ -76,7 +76,7 @@ impl Source<'_> {
         check(&written.value).map_err(|problem| self.error(Some(written.referenced), problem))
     }
 
-    fn syntax_error(&self, error: &serde_saphyr::Error) -> Error {
+    fn syntax_error(&self, error: &serde_saphyr::Error, text: &str) -> Error {
         let problem = match error.original_error() {
             serde_saphyr::Error::SerdeUnknownField { field, .. } if is_an_option(field) => UNQUOTED.into(),
             serde_saphyr::Error::SerdeUnknownField { field, expected, .. } => {
@@ -87,14 +87,29 @@ impl Source<'_> {
             }
             _ => error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter),
         };
-        self.error(error.location(), problem)
+        let line = error
+            .location()
+            .and_then(|location| text.lines().nth((location.line() as usize).checked_sub(1)?));
+        let value = line.and_then(|line| line.split_once(':')).map_or("", |(_, value)| value);
+        let unquoted = value.trim().trim_matches(['"', '\'']);
+        let hint = match () {
+            _ if value.starts_with('\u{a0}') => {
+                "; there is a no-break space after the colon, so type a plain one"
+            }
+            _ if unquoted != value.trim() && unquoted.parse::<f64>().is_ok() => {
+                "; write the number without quotes"
+            }
+            _ => "",
+        };
+        self.error(error.location(), format!("{problem}{hint}"))
     }
 }
 
 /// Any YAML file of the user's. An empty one has the defaults.
 pub fn read_yaml<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
-    let written: Option<T> = serde_saphyr::from_str(&tenfoot_core::read_text_file(path)?)
-        .map_err(|error| Source(path).syntax_error(&error))?;
+    let text = tenfoot_core::read_text_file(path)?;
+    let written: Option<T> =
+        serde_saphyr::from_str(&text).map_err(|error| Source(path).syntax_error(&error, &text))?;
     Ok(written.unwrap_or_default())
 }
 

@@ -41,22 +41,24 @@ pub struct Cues {
     pub seen_until: Time,
     listener: Listener,
     last: Option<Glimpse>,
-    /// The share that each recent frame brightened.
-    brightened: VecDeque<f64>,
+    /// The share that each recent frame brightened, and its time since the one before.
+    recent: VecDeque<(f64, f64)>,
+    last_share: f64,
     /// The pictures on either side of the last flash's start.
     looks: Vec<Vec<u8>>,
 }
 
 impl Cues {
     pub fn new(start: Time, rate: f64) -> Result<Self> {
-        let (flashes, beeps, brightened, looks) = Default::default();
+        let (flashes, beeps, recent, last_share, looks) = Default::default();
         Ok(Self {
             flashes,
             beeps,
             seen_until: start,
             listener: Listener::new(BEEP, rate, start)?,
             last: None,
-            brightened,
+            recent,
+            last_share,
             looks,
         })
     }
@@ -86,16 +88,20 @@ impl Cues {
                 .zip(&glimpse.cells)
                 .filter(|&(was, is)| is.saturating_sub(*was) >= LEAST_RISE);
             let share = risen.count() as f64 / glimpse.cells.len() as f64;
-            let usual = median(self.brightened.iter().copied()).unwrap_or(1.0);
-            let is_new = self.flashes.last().is_none_or(|flash| glimpse.time - flash >= LEAST_PERIOD_SECS);
+            let (shares, intervals): (Vec<_>, Vec<_>) = self.recent.iter().copied().unzip();
+            let least = LEAST_SHARE.max(LEAST_PROMINENCE * busy(shares));
             // After a lost frame, it may have begun sooner.
-            let is_timely = glimpse.time - last.time < 1.9 * last.secs;
-            if share >= LEAST_SHARE.max(LEAST_PROMINENCE * usual) && is_new && is_timely {
-                self.flashes.push(glimpse.time);
-                self.looks = vec![last.cells, glimpse.cells.clone()];
+            let is_timely = median(intervals).is_some_and(|usual| glimpse.time - last.time < 1.9 * usual);
+            if share >= least && is_timely {
+                let is_recent = |flash: &Time| glimpse.time - flash < LEAST_PERIOD_SECS;
+                self.flashes.pop_if(|flash| is_recent(flash) && share > LEAST_PROMINENCE * self.last_share);
+                if !self.flashes.last().is_some_and(is_recent) {
+                    self.flashes.push(glimpse.time);
+                    (self.looks, self.last_share) = (vec![last.cells, glimpse.cells.clone()], share);
+                }
             }
-            self.brightened.push_front(share);
-            self.brightened.truncate(FRAMES_COMPARED);
+            self.recent.push_front((share, glimpse.time - last.time));
+            self.recent.truncate(FRAMES_COMPARED);
         }
         (self.seen_until, self.last) = (glimpse.time, Some(glimpse));
     }
@@ -155,4 +161,10 @@ impl Cues {
         };
         cells.iter().any(|&cell| cell > LEAST_RISE) && self.looks.iter().any(is_like)
     }
+}
+
+/// What the busier frames brighten. Most may repeat, since a card often has a higher rate than the clip.
+fn busy(mut shares: Vec<f64>) -> f64 {
+    shares.sort_by(|a, b| b.total_cmp(a));
+    shares.get(shares.len() / 7).copied().unwrap_or(1.0)
 }

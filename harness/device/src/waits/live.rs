@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tenfoot_capture::{FrameQuery, Pick};
 use tenfoot_core::clock::{self, Time};
-use tenfoot_core::{Cancel, Frame, Region, Result, TransitionStatus, seconds};
+use tenfoot_core::{Cancel, Frame, Region, Result, Size, TransitionStatus, seconds};
 use tenfoot_vision::diff::{Differ, Mask};
 use tenfoot_vision::matching::{self, Reference};
 use tenfoot_vision::pixels;
@@ -18,6 +18,7 @@ use crate::playback::Ear;
 const LOOK_BACK_SECS: f64 = 0.25;
 /// A spinner fits in this part of the picture's width and height.
 const SPINNER_PARTS: usize = 7;
+const SLOW_SECS: f64 = 0.3;
 
 pub fn run(wait: &Wait, device: &dyn Device, cancel: &Cancel) -> Result<Outcome> {
     let until = Instant::now() + seconds("timeout_secs", wait.timeout_secs)?;
@@ -93,20 +94,28 @@ fn content(
         starting.content.gap = Some([start, frame.time]);
     }
     let mut watcher = Watcher { differ, mask, start, still: frame.clone(), previous: frame.clone() };
-    let mut is_black = None;
+    let (mut is_black, mut last_large, mut is_slow_until) = (None, frame.clone(), 0.0);
     loop {
-        let size = frame.size();
-        let counts = |region: &Region| {
-            given.is_some()
-                || region.size().width * SPINNER_PARTS > size.width
-                || region.size().height * SPINNER_PARTS > size.height
-        };
+        let is_large = |region: &Region| given.is_some() || !fits_a_spinner(*region, frame.size());
         let black = match is_black.filter(|_| frame.shares_picture(&watcher.previous)) {
             Some(known) => known,
-            None => mask.lit(pixels(&frame)?.view(), rule.black_threshold)?.filter(counts).is_none(),
+            None => mask.lit(pixels(&frame)?.view(), rule.black_threshold)?.filter(is_large).is_none(),
         };
         is_black = Some(black);
-        starting.see(&frame, black, watcher.see(&frame)?.filter(counts))?;
+        let motion = watcher.see(&frame)?;
+        // Slow content changes little from frame to frame too, but that adds up, while a spinner stays in its place.
+        if motion.as_ref().is_some_and(is_large) {
+            last_large = frame.clone();
+        } else if motion.is_some()
+            && differ.compare_frames(&last_large, &frame, mask)?.region.as_ref().is_some_and(is_large)
+        {
+            (last_large, is_slow_until) = (frame.clone(), frame.time + SLOW_SECS);
+        }
+        starting.see(
+            &frame,
+            black,
+            motion.filter(|region| is_large(region) || frame.time < is_slow_until),
+        )?;
         if rule.threshold_db.is_some() {
             ear.catch_up(frames.device, frames.cancel, |sound| starting.hear(sound))?;
         }
@@ -115,6 +124,11 @@ fn content(
         }
         frame = frames.next(Pick::Next)?;
     }
+}
+
+fn fits_a_spinner(region: Region, picture: Size) -> bool {
+    region.size().width * SPINNER_PARTS <= picture.width
+        && region.size().height * SPINNER_PARTS <= picture.height
 }
 
 /// Compares each frame with the last one that moved, so that a slow fade adds up.

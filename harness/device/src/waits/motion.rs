@@ -59,7 +59,12 @@ pub enum Stirred<T> {
 impl<T> Stirring<T> {
     pub fn new(rule: MotionRule, start: Time, timeout_secs: f64) -> Result<Self> {
         seconds("timeout_secs", timeout_secs)?;
-        Ok(Self { rule: rule.checked()?, expiry: start + timeout_secs, frames: 0, moved: VecDeque::new() })
+        Ok(Self {
+            rule: rule.checked().map_err(Error::invalid)?,
+            expiry: start + timeout_secs,
+            frames: 0,
+            moved: VecDeque::new(),
+        })
     }
 
     pub fn step(&mut self, time: Time, motion: Option<T>) -> Option<Stirred<T>> {
