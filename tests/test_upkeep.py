@@ -5,12 +5,14 @@ import os
 import re
 import signal
 import subprocess
+from pathlib import Path
 
+import pytest
 from prometheus_client.openmetrics.parser import text_string_to_metric_families
 
 import tenfoot
 from helpers import cli, write
-from peers.lab import SMALL, results_in
+from peers.lab import SMALL, junit_cases, results_in
 from peers.processes import eventually
 
 IMPATIENT = "health: {patience_secs: 2.5}\n"
@@ -128,3 +130,24 @@ def test_every_route_refuses_a_request_without_the_token(serve):
     for method, path in [*routes, ("GET", "/api/v1/../../metrics"), ("POST", "/api/v1/../../mcp")]:
         for headers in [{}, {"Authorization": "Bearer open"}]:
             daemon.call(method, path.removeprefix("/api/v1"), {}, headers, expect=401)
+
+
+def test_a_measurement_reaches_json_junit_and_prometheus(serve):
+    daemon = serve(config("box"))
+    name = 'zap "time" <a>\\'
+    write(
+        "test_it.py",
+        f"import tenfoot\ndef test_it():\n    for value in [1, 2.5, 4]: tenfoot.measure({name!r}, value)",
+    )
+    cli("run", "--junit", "junit.xml", "--tag", "build=7")
+    assert results_in(next(Path("results").glob("2*")))[0]["measurements"] == {name: [1, 2.5, 4]}
+    properties = junit_cases()[0].iter("property")
+    assert [float(one.get("value")) for one in properties if one.get("name") == f"measurement.{name}"] == [
+        1,
+        2.5,
+        4,
+    ]
+    assert metrics(daemon)["tenfoot_measurement", name, "7", "0.5"] == 2.5
+    for wrong in [("", 1), ("a", float("nan")), ("a", "1"), ("a\nb", 1)]:
+        with pytest.raises(ValueError):
+            tenfoot.measure(*wrong)
