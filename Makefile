@@ -4,6 +4,9 @@ BIN := $(VENV)/bin
 # Lint, tests and the wheel share one build folder and one set of flags, so nothing is compiled twice.
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 CARGO_FLAGS := --release --locked --workspace
+# What maturin tells pyo3. Without it, clippy and maturin would each undo the other's build.
+AS_MATURIN = PYO3_BUILD_EXTENSION_MODULE=1 PYO3_CONFIG_FILE="$$(ls -t "$(CURDIR)"/target/maturin/pyo3-config-*.txt | head -1)" \
+	PYO3_ENVIRONMENT_SIGNATURE=$$($(BIN)/python -c 'import sys; print("cpython-%d.%d-64bit" % sys.version_info[:2])')
 
 .PHONY: help setup tools firmware peers demo lint format test test-full bench objectives wheel clean
 
@@ -32,7 +35,7 @@ demo: setup ## Run the example tests on the demo box
 
 lint: tools firmware ## Check formatting, lints and types
 	cargo fmt --all --check
-	cargo clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
+	$(AS_MATURIN) cargo clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
 	scripts/build-firmware fmt --check
 	scripts/build-firmware clippy --release --locked -- --deny warnings
 	$(BIN)/ruff format --check
