@@ -216,7 +216,7 @@ def test_another_packs_device_of_the_same_name_is_not_taken(serve, monkeypatch):
 def test_a_daemon_with_outdated_settings_is_not_used_silently(serve):
     serve()
     write("tenfoot.yaml", "devices: {box: {video: demo, size: 640x360}}")
-    assert "restart it" in cli("screenshot", expect=2)
+    assert "send it SIGHUP" in cli("screenshot", expect=2)
 
 
 def test_a_daemon_that_was_killed_is_forgotten(serve):

@@ -8,7 +8,7 @@ import { format, live, status } from "./live.js";
 function tile({ name }, rig, signal) {
   const [badges, facts, leaving] = [h(".row"), h("p.faint"), new AbortController()];
   const heading = h(".row", null, h("h2.grow", null, name), badges);
-  const viewer = { signal: AbortSignal.any([signal, leaving.signal]), path: rig && `/lab/${rig.id}/${encodeURIComponent(name)}/live.jpg` };
+  const viewer = { signal: AbortSignal.any([signal, leaving.signal]), path: rig ? `/lab/${rig.id}/${encodeURIComponent(name)}/live.jpg` : undefined };
   const picture = h(".stage.live", null, h("canvas", { width: 16, height: 9 }));
   const element = h(`${rig ? "section" : "a"}.card.stack.tile`, rig ? null : { href: link("device", { name }) }, picture, heading, facts);
   // A lab has more devices than fit on a screen, and each picture costs its rig something.
