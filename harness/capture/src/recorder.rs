@@ -21,6 +21,8 @@ const FILE: &str = "queue ! webmmux name=mux ! filesink name=file buffer-mode=un
 const OPUS: &str = "opusenc bitrate=48000 bitrate-type=vbr complexity=0 frame-size=60 ! mux.";
 /// Sound that is further from its place than this is cut or padded.
 const MOST_SLIP_SECS: f64 = 0.02;
+/// Opus starts a little before its first sample. If that is before zero, Chromium cannot rewind a killed test's film.
+const FIRST_SAMPLE: u64 = (0.03 * Sound::RATE) as u64;
 const MOST_QUEUED_FRAMES: usize = 8;
 
 #[derive(Clone, Deserialize)]
@@ -38,7 +40,7 @@ pub struct Recorder {
     source: gst_app::AppSrc,
     captions: Option<gst::Element>,
     first_time: Time,
-    /// Its source, and how many samples it has been given.
+    /// Its source, and the number of the next sample.
     soundtrack: Option<(gst_app::AppSrc, u64)>,
 }
 
@@ -78,7 +80,7 @@ impl Recorder {
             part("file")?.set_property("location", path.to_string_lossy().as_ref());
         }
         let source = part("frames")?.downcast().map_err(|_| Error::internal("the recorder has no appsrc"))?;
-        let soundtrack = pipeline.by_name("sound").and_downcast().map(|source| (source, 0));
+        let soundtrack = pipeline.by_name("sound").and_downcast().map(|source| (source, FIRST_SAMPLE));
         let recorder =
             Self { captions: pipeline.by_name("captions"), source, soundtrack, pipeline, first_time };
         if recorder.pipeline.set_state(gst::State::Playing).is_err() {
