@@ -114,6 +114,7 @@ def test_a_crawl_is_safe_and_survives_and_its_model_is_of_use(serve):
     assert "1 passed" in cli("run", "test_way.py")
 
 
+@pytest.mark.slow
 def test_no_ok_in_a_language_with_no_list(serve):
     menus = {
         "Home": {"Ustawienia": "Konto", "Usuń wszystko": {"do": "factory-reset"}},

@@ -53,6 +53,7 @@ FORM = """
 """
 
 
+@pytest.mark.slow
 def test_an_agent_clicks_and_types_in_a_desktop_program(model):
     write("my form.py", FORM)
     typing = [

@@ -28,7 +28,12 @@ def test_goto_scrolls_down_and_along(demo):
 
 @pytest.mark.parametrize(
     "options",
-    ["drop=0.3,seed=1", "double=0.3,seed=2,theme=enlarge", "restless=1,theme=text", "lag=0.7,theme=outline"],
+    [
+        "drop=0.3,seed=1",
+        "double=0.3,seed=2,theme=enlarge",
+        pytest.param("restless=1,theme=text", marks=pytest.mark.slow),
+        pytest.param("lag=0.7,theme=outline", marks=pytest.mark.slow),
+    ],
 )
 def test_a_box_that_misbehaves(options):
     with tenfoot.Device(f"demo:{options}") as box:
@@ -77,12 +82,9 @@ def test_a_bad_label_is_refused(demo, label):
     assert keys(demo) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "options",
-    [
-        "drop=0.15,seed=3,format=mjpeg",
-        pytest.param("double=0.15,seed=1,theme=outline,restless=1", marks=pytest.mark.slow),
-    ],
+    "options", ["drop=0.15,seed=3,format=mjpeg", "double=0.15,seed=1,theme=outline,restless=1"]
 )
 def test_typing_is_exact(options):
     with tenfoot.Device(f"demo:{options}") as box:

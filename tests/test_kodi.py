@@ -42,6 +42,7 @@ def test_in_process():
     check_results()
 
 
+@pytest.mark.slow
 def test_the_keyboard():
     assert "1 passed" in run(*WITH_KODI, TENFOOT, "run", "tests/test_keyboard.py", timeout=400)
 

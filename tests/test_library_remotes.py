@@ -61,7 +61,7 @@ def mode(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
-@pytest.mark.parametrize("peer", EVERY)
+@pytest.mark.parametrize("peer", [androidtv, lg, *slow(appletv, samsungtv)])
 def test_pairing_is_needed_is_private_and_outlasts_a_failed_attempt(peer):
     with peer(paired=False) as tv:
         assert f"tenfoot pair {tv.uri}" in cli("press", "--control", tv.uri, "KEY_OK", expect=2)
@@ -350,6 +350,7 @@ def test_a_kasa_plug_with_an_account_is_found_by_discovery():
     """)
 
 
+@pytest.mark.slow
 def test_an_apple_tv_is_followed_to_its_new_port():
     offline("""
         import asyncio, os, sys

@@ -142,7 +142,8 @@ KODI = """
 """
 
 
-@pytest.mark.parametrize("transport", ["stdio", pytest.param("http", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("transport", ["stdio", "http"])
 def test_a_setting_of_kodi_in_four_calls(transport):
     print(
         run(

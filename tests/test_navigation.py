@@ -136,6 +136,7 @@ def test_a_menu_is_remembered_and_may_change(monkeypatch):
     presses("afedcbz", "c", "z")
 
 
+@pytest.mark.slow
 def test_menus_on_the_demo_box(demo):
     class Page(tenfoot.FrameObject):
         @property
