@@ -76,8 +76,11 @@ def boxes(count=8):
             row(f"{count} boxes at 720p30, {what}", f"{lost} of {frames} frames lost; {each}", "none lost")
 
         watch("idle", daemon)
-        with running([TENFOOT, "run", "--devices", "all", "--soak", "1h", "test_suite.py"], **quiet) as suite:
-            watch("each running tests", daemon, suite)
+        soak = [TENFOOT, "run", "--devices", "all", "--soak", "1h", "test_suite.py"]
+        for what, video in [("each running tests", False), ("and recording them", True)]:
+            configure(count, video=video)
+            with running(soak, **quiet) as suite:
+                watch(what, daemon, suite)
 
 
 def crowd():

@@ -8,7 +8,7 @@ import pytest
 
 import tenfoot
 from helpers import OFFLINE, ROOT, cli, run, write
-from peers.clips import pulseaudio
+from peers.clips import listening, pulseaudio
 from peers.processes import running, xvfb
 
 LONG_SECS = 30 * 60
@@ -51,8 +51,8 @@ def test_what_is_planted_in_kodis_clips_is_found_and_nothing_else():
     assert found["early"]["offset"] - found["clean"]["offset"] == pytest.approx(0.08, abs=0.02)
 
 
-def check_it_stays_in_step(result):
-    offsets = result.samples["video_time"] - result.samples["audio_time"]
+def check_it_stays_in_step(result, true_offsets=0):
+    offsets = result.samples["video_time"] - result.samples["audio_time"] - true_offsets
     minutes = [numpy.median(minute) * 1000 for minute in numpy.array_split(offsets, 30)]
     print(
         f"{len(offsets)} cues in {result.duration_secs:.0f} s; by the minute, {min(minutes):.1f} to {max(minutes):.1f} ms"
@@ -73,5 +73,9 @@ def test_sound_and_picture_stay_in_step_for_half_an_hour_though_the_cards_clock_
 def test_they_stay_in_step_for_half_an_hour_through_a_display_and_a_sound_server(loopback):
     flashes = "videotestsrc pattern=blink ! video/x-raw,framerate=2/1 ! videoconvert ! ximagesink"
     beeps = "audiotestsrc wave=ticks sine-periods-per-tick=40 timestamp-offset=500000000 ! pulsesink provide-clock=false"
-    with running(["gst-launch-1.0", "--quiet", *flashes.split(), *beeps.split()]):
-        check_it_stays_in_step(tenfoot.measure_av_sync(LONG_SECS))
+    with running(["gst-launch-1.0", "--quiet", *flashes.split(), *beeps.split()]), listening() as heard:
+        result = tenfoot.measure_av_sync(LONG_SECS)
+    # The flashes keep the system's time, but the virtual device plays some 80 ppm fast, so the beeps really do drift.
+    shown = result.samples["video_time"]
+    beats = shown[0] + numpy.round(shown - shown[0])
+    check_it_stays_in_step(result, [beat - min(heard, key=lambda beep: abs(beep - beat)) for beat in beats])

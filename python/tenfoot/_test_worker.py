@@ -143,7 +143,7 @@ class Worker(Suite, Tenant):
         evidence = self._new_evidence(test)
         evidence.conclude(
             "test",
-            "with this device's settings, there is no such test",
+            "this device's process has no such test: do its parameters vary from one collection to the next?",
             self._unloadable.get(test.partition("::")[0]),
         )
         evidence.finish()

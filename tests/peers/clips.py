@@ -3,7 +3,11 @@
 import contextlib
 import subprocess
 import tempfile
+import threading
+import time
 from pathlib import Path
+
+import numpy
 
 from helpers import run
 from peers.processes import eventually, running
@@ -59,3 +63,25 @@ def pulseaudio():
         ):
             eventually(socket.exists)
             yield f"unix:{socket}"
+
+
+@contextlib.contextmanager
+def listening():
+    """Yields a list that gains the time of each beep, as PulseAudio's own recorder hears it."""
+    beeps = []
+
+    def listen():
+        while samples := recorder.stdout.read(480):
+            is_loud = numpy.frombuffer(samples, "<i2").max() > 3000
+            if is_loud and (not beeps or time.time() - beeps[-1] > 0.5):
+                beeps.append(time.time())
+
+    command = ["parec", "--device=card.monitor", "--format=s16le", "--channels=1", "--latency-msec=10"]
+    with running(command, stdout=subprocess.PIPE) as recorder:
+        listener = threading.Thread(target=listen)
+        listener.start()
+        try:
+            yield beeps
+        finally:
+            recorder.terminate()
+            listener.join()
