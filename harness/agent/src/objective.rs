@@ -101,9 +101,7 @@ struct Objective<'a> {
 
 pub(crate) fn check_prompt(prompt: &str) -> Result<()> {
     let is_sound = !prompt.trim().is_empty() && prompt.len() <= LONGEST_PROMPT;
-    is_sound
-        .then_some(())
-        .ok_or_else(|| Error::invalid(format!("say what to do, in 1 to {LONGEST_PROMPT} bytes")))
+    is_sound.ok_or_else(|| Error::invalid(format!("say what to do, in 1 to {LONGEST_PROMPT} bytes")))
 }
 
 /// A run that is to be saved begins where its test will.

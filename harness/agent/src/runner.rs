@@ -61,7 +61,7 @@ pub struct Proof {
 impl Proof {
     /// Refuses before any tokens are spent.
     pub fn check_path(path: &Path) -> Result<()> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let folder = path.parent().filter(|folder| !folder.is_empty());
         match () {
             _ if path.extension() != Some("py".as_ref()) => {
                 Err(Error::file(path, "a test's name ends in .py"))

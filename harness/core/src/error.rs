@@ -18,7 +18,7 @@ pub enum Error {
     Invalid { problem: String },
     #[error(transparent)]
     Unknown(Box<UnknownName>),
-    #[error("{}{problem}", place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default())]
+    #[error("{}{problem}", place.as_ref().map_or_default(|place| format!("{place}: ")))]
     Config { place: Option<String>, problem: String },
     #[error("{path}: {cause}")]
     File { path: String, cause: String },
@@ -70,7 +70,7 @@ impl Error {
     }
 
     pub fn config_at(path: &Path, line: Option<usize>, problem: impl Display) -> Self {
-        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        let line = line.map_or_default(|line| format!(":{line}"));
         Self::Config { place: Some(format!("{}{line}", path.display())), problem: problem.to_string() }
     }
 

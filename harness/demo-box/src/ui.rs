@@ -270,7 +270,7 @@ impl Ui {
             let buttons = layout::dialog(&self.firmware.dialogs[&name]);
             self.dialog = Some(OpenDialog { name, buttons, focus: 0 });
         } else if let Some(screen) = item.open {
-            let subject = Some(self.page().subject.clone()).filter(|_| self.screen().poster);
+            let subject = self.screen().poster.then(|| self.page().subject.clone());
             self.open(&screen, &subject.unwrap_or(item.label), time);
         } else if let Some(action) = item.action {
             self.typed_at = time;

@@ -31,7 +31,7 @@ pub fn failure(events: &[Event], changed: Option<bool>) -> String {
 }
 
 fn observation(event: &Event) -> Option<Vec<String>> {
-    let on = event.device.as_ref().map(|device| format!(" on {device}")).unwrap_or_default();
+    let on = event.device.as_ref().map_or_default(|device| format!(" on {device}"));
     Some(match &event.what {
         Happening::Match { image, result } if result.matched => {
             vec![format!("{image:?} was found{on} at {}.", result.region)]

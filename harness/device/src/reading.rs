@@ -113,7 +113,7 @@ fn fetch(url: &str, pinned: &Pinned, path: &Path, cancel: &Cancel) -> Result<(),
         progress.inc(length as u64);
     }
     progress.finish_and_clear();
-    if format!("{:x}", hash.finalize()) != pinned.sha256 {
+    if hex::encode(hash.finalize()) != pinned.sha256 {
         return Err("its checksum is not the pinned one".into());
     }
     file.as_file().sync_all()?;

@@ -122,7 +122,7 @@ pub fn check_served(needs: &[Tags], rigs: &[Vec<Candidate>]) -> Result<()> {
         return Ok(());
     }
     let describe = |Candidate { name, tags, out }: &Candidate| {
-        let out = out.as_ref().map(|why| format!(", out of service: {why}")).unwrap_or_default();
+        let out = out.as_ref().map_or_default(|why| format!(", out of service: {why}"));
         format!("{name} [{}]{out}", tags.join(", "))
     };
     let mut devices: Vec<_> = rigs.iter().flatten().collect();

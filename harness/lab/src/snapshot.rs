@@ -96,9 +96,7 @@ fn unignored(root: &Path, inner: &Path) -> Result<Vec<PathBuf>> {
                     || MARKS_OF_CLUTTER.iter().any(|mark| root.join(above).join(mark).exists())
             })
         };
-        if name == inner
-            || name.ancestors().skip(1).filter(|above| !above.as_os_str().is_empty()).any(is_clutter)
-        {
+        if name == inner || name.ancestors().skip(1).filter(|above| !above.is_empty()).any(is_clutter) {
         } else if root.join(&name).symlink_metadata().is_ok_and(|about| about.is_dir()) {
             // It is a submodule, or a repository of its own.
             names.extend(unignored(root, &name)?);

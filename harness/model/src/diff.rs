@@ -109,9 +109,7 @@ impl<'a> Diff<'a> {
     ) -> &mut Change {
         let (model, ways, at) = match (&old, &new) {
             (_, Some(at)) => (self.new, &self.ways[1], at.screen.clone()),
-            (at, None) => {
-                (self.old, &self.ways[0], at.as_ref().map(|at| at.screen.clone()).unwrap_or_default())
-            }
+            (at, None) => (self.old, &self.ways[0], at.as_ref().map_or_default(|at| at.screen.clone())),
         };
         let item = new.iter().chain(&old).find_map(|place| place.item.as_ref());
         let id = format!(

@@ -30,7 +30,7 @@ pub enum Reach {
 
 pub fn reach(key: &Key) -> Reach {
     let name = label::folded(key.as_str()).replace('+', "");
-    match name.strip_prefix("key").unwrap_or(&name) {
+    match name.trim_prefix("key") {
         name if HARMLESS.contains(&name) => Reach::Nothing,
         name if SELECTING.contains(&name) => Reach::Focus,
         name if name.chars().count() == 1 => Reach::Dialog,

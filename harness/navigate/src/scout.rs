@@ -179,8 +179,7 @@ impl<'a, 'p> Scout<'a, 'p> {
             |row: Region| changes.iter().any(|change| (row.y..row.bottom()).contains(&change.centre().1));
         let column = before
             .focus
-            .map(|focus| before.sight.layout.line(focus.index, tenfoot_screen::Direction::Down))
-            .unwrap_or_default();
+            .map_or_default(|focus| before.sight.layout.line(focus.index, tenfoot_screen::Direction::Down));
         let others: Vec<_> = column
             .into_iter()
             .filter(|&row| {

@@ -288,10 +288,8 @@ impl Pilot<'_> {
     }
 
     fn not_reached(&self, trip: &Trip, view: &View, when: &str) -> Error {
-        let focus = view
-            .focused()
-            .map(|focused| format!(" The focus is on {:?}.", focused.text()))
-            .unwrap_or_default();
+        let focus =
+            view.focused().map_or_default(|focused| format!(" The focus is on {:?}.", focused.text()));
         let Target::Label { label, .. } = &trip.target else {
             return self
                 .failed(format!("the focus could not be brought to where it was wanted{when}.{focus}"));

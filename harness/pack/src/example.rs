@@ -35,7 +35,7 @@ pub fn write_example(folder: &Path) -> Result<Vec<PathBuf>> {
 
 fn extend_gitignore(path: &Path) -> std::io::Result<()> {
     let mut file = fs::File::options().create(true).append(true).open(path)?;
-    let existing = String::from_utf8_lossy(&fs::read(path)?).into_owned();
+    let existing = String::from_utf8_lossy_owned(fs::read(path)?);
     if !existing.is_empty() && !existing.ends_with('\n') {
         writeln!(file)?;
     }

@@ -18,7 +18,7 @@ pub fn for_firmware(image: &Path, firmware: Option<&str>) -> PathBuf {
     let (stem, ending) =
         (image.file_stem().unwrap_or_default().to_string_lossy(), image.extension().unwrap_or_default());
     let plain = |name: &str| name.replace(|c: char| !c.is_alphanumeric() && !"._-".contains(c), "_");
-    let suffix = firmware.map(|name| format!("@{}", plain(name))).unwrap_or_default();
+    let suffix = firmware.map_or_default(|name| format!("@{}", plain(name)));
     image.with_file_name(format!("{stem}{suffix}.{}", ending.display()))
 }
 

@@ -75,7 +75,7 @@ impl Http {
         let (status, headers, mut body) = (response.status(), response.headers().clone(), Vec::new());
         let cut_short = |_| Fault::in_doubt(format!("the answer from {} was cut short", self.address));
         response.take(LONGEST_ANSWER).read_to_end(&mut body).map_err(cut_short)?;
-        Ok(Answer { status, headers, body: String::from_utf8_lossy(&body).into() })
+        Ok(Answer { status, headers, body: String::from_utf8_lossy_owned(body) })
     }
 }
 

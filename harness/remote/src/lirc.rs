@@ -78,7 +78,7 @@ impl Lirc {
         let reply = self.address.request(format!("{command}\n").as_bytes())?;
         let mut packet: Vec<String> = Vec::new();
         for line in BufReader::new(reply.take(LONGEST_REPLY)).split(b'\n') {
-            let line = String::from_utf8_lossy(&line.map_err(Fault::in_doubt)?).into_owned();
+            let line = String::from_utf8_lossy_owned(line.map_err(Fault::in_doubt)?);
             match (line.as_str(), packet.as_slice()) {
                 ("BEGIN", _) => packet.clear(),
                 // Broadcasts of decoded keys and of SIGHUP share the socket, so check the echo.

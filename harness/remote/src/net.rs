@@ -29,7 +29,7 @@ impl Address {
             Some((host, port)) => (host, port.parse().ok()?),
             None => (text, default_port),
         };
-        let bracketed = host.strip_prefix('[').and_then(|host| host.strip_suffix(']'));
+        let bracketed = host.strip_circumfix('[', ']');
         let valid = match bracketed {
             Some(address) => address.parse::<std::net::Ipv6Addr>().is_ok(),
             None => !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)),
@@ -96,7 +96,7 @@ impl Connection {
 
     pub fn own_address(&self) -> String {
         let address = self.socket.local_addr().ok().and_then(|address| address.as_socket());
-        address.map(|address| address.ip().to_string()).unwrap_or_default()
+        address.map_or_default(|address| address.ip().to_string())
     }
 
     pub fn counted(&mut self, count: usize) -> io::Result<Vec<u8>> {
@@ -117,7 +117,7 @@ impl Connection {
         while line.last() != Some(&end) && line.len() < LONGEST_LINE {
             line.extend(self.bytes::<1>()?);
         }
-        Ok(String::from_utf8_lossy(&line).into())
+        Ok(String::from_utf8_lossy_owned(line))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use des::cipher::{BlockEncrypt, KeyInit};
+use des::cipher::{BlockCipherEncrypt, KeyInit};
 use tenfoot_core::{Error, Key, Result};
 
 use crate::keysyms::Keymap;
@@ -151,7 +151,7 @@ impl Vnc {
 
 fn text(server: &mut Connection) -> io::Result<String> {
     let length = u32::from_be_bytes(server.bytes()?).min(4096);
-    Ok(String::from_utf8_lossy(&server.counted(length as usize)?).into())
+    Ok(String::from_utf8_lossy_owned(server.counted(length as usize)?))
 }
 
 /// DES under the password's first 8 bytes, each with its bits reversed.

@@ -23,7 +23,7 @@ pub struct Element {
 
 impl Element {
     pub fn text(&self) -> String {
-        self.label.as_ref().map(|label| label.words.replace('\n', " ")).unwrap_or_default()
+        self.label.as_ref().map_or_default(|label| label.words.replace('\n', " "))
     }
 
     pub fn all_text(&self) -> String {

@@ -78,9 +78,8 @@ impl Eyes {
         });
         let (phrases, (keyboard, mut shapes, edges)) = (phrases?, found?);
         let one_line = OcrParameters { mode: 7, ..self.parameters.clone() };
-        let read_again = |region| {
-            ocr::read(view, Some(region), &one_line).map(|reading| reading.words).unwrap_or_default()
-        };
+        let read_again =
+            |region| ocr::read(view, Some(region), &one_line).map_or_default(|reading| reading.words);
         let mut texts = text::texts(view, phrases, &read_again);
         let (keyboard, keys) = keyboard.unzip();
         let keys = keys.unwrap_or_default();

@@ -190,7 +190,7 @@ impl Playing {
     }
 
     fn finish(&self, deadline: Instant) -> Result<(), Error> {
-        if self.leaves(|status| status.busy, deadline)? { Ok(()) } else { Err(Error::Late) }
+        self.leaves(|status| status.busy, deadline)?.ok_or(Error::Late)
     }
 
     /// Whether this output leaves a set of outputs in time.

@@ -47,9 +47,7 @@ fn check(NewFile { path, content }: &NewFile) -> Result<()> {
             format!("{path:.100}")
         )));
     }
-    (content.len() <= MOST_BYTES)
-        .then_some(())
-        .ok_or_else(|| Error::invalid(format!("{path} is over {MOST_BYTES} bytes")))
+    (content.len() <= MOST_BYTES).ok_or_else(|| Error::invalid(format!("{path} is over {MOST_BYTES} bytes")))
 }
 
 impl Folder {

@@ -61,7 +61,7 @@ impl Sandbox {
 
     /// Python, in a folder that it can only read.
     pub(crate) fn command(&self, folder: &Path, device: Option<&Toolbox>) -> Command {
-        let mut variables = device.map(|device| device.guest_variables().to_vec()).unwrap_or_default();
+        let mut variables = device.map_or_default(|device| device.guest_variables().to_vec());
         let mut command =
             Command::new(self.libraries.as_ref().map_or(self.python.as_path(), |_| Path::new("bwrap")));
         let Some(libraries) = &self.libraries else {

@@ -92,7 +92,7 @@ impl Server {
         if head.status.is_success() {
             return parsed.map_err(|cause| broken(&format!("its reply is not whole JSON: {cause}")));
         }
-        let error = parsed.map(|reply| reply["error"].clone()).unwrap_or_default();
+        let error = parsed.map_or_default(|reply| reply["error"].clone());
         let may_pass = match head.headers.get("x-should-retry") {
             Some(advice) => advice == "true",
             None => {

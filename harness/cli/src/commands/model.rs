@@ -81,7 +81,7 @@ impl ModelCommand {
                 let _lock = Model::lock(&Model::load(baseline)?.folder)?;
                 let (old, new) = (Model::load(baseline)?, Model::load(new)?);
                 let diff = Diff::new(&old, &new)?;
-                let taken = accept(&diff, Some(&ids[..]).filter(|_| !all))?;
+                let taken = accept(&diff, (!all).then_some(&ids[..]))?;
                 let summary = format!(
                     "Accepted {} of {} changes into {}.",
                     taken.len(),

@@ -92,8 +92,7 @@ impl Pages {
     /// The name and the file of each screen to look at; `None` if it is only asked for a list.
     fn screens(&self, root: &Path, live: &Path, cancel: &Cancel) -> Result<Option<Vec<(String, PathBuf)>>> {
         let selftest = root.join(snapshot::SCREENSHOTS);
-        let named =
-            |path: PathBuf| (path.strip_prefix(&selftest).unwrap_or(&path).display().to_string(), path);
+        let named = |path: PathBuf| (path.trim_prefix(&selftest).display().to_string(), path);
         let places =
             if self.check || self.update { std::slice::from_ref(&selftest) } else { &self.screenshots };
         if !places.is_empty() {

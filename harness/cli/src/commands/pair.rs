@@ -23,7 +23,7 @@ impl Pair {
                 let selection = self.device.selection();
                 let config = Config::load(&selection)?;
                 let device = selection.name(&config).map(|name| config.device(&name, None)).transpose()?;
-                device.flatten().map(|device| device.remotes).unwrap_or_default()
+                device.flatten().map_or_default(|device| device.remotes)
             }
         };
         let uris =

@@ -25,7 +25,7 @@ pub struct Animation {
 
 impl Animation {
     pub fn at_rest(ui: &Ui) -> Self {
-        let focus = ui.focused().map(|(_, rect)| rect).unwrap_or_default();
+        let focus = ui.focused().map_or_default(|(_, rect)| rect);
         let pose = Pose { focus, scroll: ui.page().scroll.clone() };
         let layer = (ui.page().name.clone(), ui.dialog.as_ref().map(|dialog| dialog.name.clone()));
         Self { layer, from: pose.clone(), to: pose, start: f64::NEG_INFINITY }

@@ -59,7 +59,7 @@ impl Layers {
                 }
                 None => {
                     out.push('%');
-                    after.strip_prefix('%').unwrap_or(after)
+                    after.trim_prefix('%')
                 }
             };
         }

@@ -117,7 +117,7 @@ impl Spells {
         let over = step(&mut self.in_picture, now);
         self.end(over.map(|spell| Spell { end_time: spell.end_time.min(glimpse.time), ..spell }));
         if held_since.is_none() || is_black {
-            self.still = Some(glimpse).filter(|_| !is_black);
+            self.still = (!is_black).then_some(glimpse);
         }
     }
 

@@ -1,6 +1,5 @@
 //! The right to act on a device, which lasts as long as the answer that grants it.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -24,7 +23,7 @@ const CHECKS_PER_HEARTBEAT: u32 = 10;
 fn open_answer() -> (Sender<String>, Response) {
     let (lines, mut unsent) = mpsc::channel(1);
     let stream = futures_util::stream::poll_fn(move |context| {
-        unsent.poll_recv(context).map(|line| line.map(Ok::<_, Infallible>))
+        unsent.poll_recv(context).map(|line| line.map(Ok::<_, !>))
     });
     (
         lines,

@@ -70,8 +70,7 @@ impl Job {
             lab.answer(protocol::submitter(&id, "start"), grant)?,
             lab.answer(protocol::submitter(&id, "cancel"), cancel)?,
         ];
-        let submitter =
-            format!("{}{}", variable("USER").map(|user| user + "@").unwrap_or_default(), host_name());
+        let submitter = format!("{}{}", variable("USER").map_or_default(|user| user + "@"), host_name());
         let (status, cursor) =
             (JobStatus { id, submitter, suite, ..JobStatus::default() }, lab.last_report()?);
         let (unfit, troubles) = Default::default();

@@ -78,9 +78,7 @@ pub fn join(
         lab.answer(protocol::pictures(&id), move |device| {
             shown.picture(&String::from_utf8_lossy(device)).unwrap_or_default()
         })?,
-        lab.answer(protocol::NUDGE.into(), move |_| {
-            nudge.try_send(()).map(|()| Vec::new()).unwrap_or_default()
-        })?,
+        lab.answer(protocol::NUDGE.into(), move |_| nudge.try_send(()).map_or_default(|()| Vec::new()))?,
     ];
     let status = RigStatus {
         id,

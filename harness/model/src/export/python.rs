@@ -184,7 +184,7 @@ pub fn pages(model: &Model) -> String {
             {
                 let verb = if item.kind == ItemKind::Input { "enter" } else { ["open", "show"][nth] };
                 let method = methods.take(format!("{verb}_{}", words(&item.label).join("_")));
-                let class = Some(&classes[to]).filter(|_| is_known_by_sight(&model.screens[to]));
+                let class = is_known_by_sight(&model.screens[to]).then_some(&classes[to]);
                 let _ = write!(
                     code,
                     "\n    def {method}(self) -> {}:\n{}",

@@ -109,7 +109,7 @@ impl<'a> Crawl<'a> {
         while !self.is_spent() && self.model.lock().untried() > 0 {
             let done = self.next(&mut traveller);
             let mut model = self.model.lock();
-            let at = traveller.at.as_ref().map(|id| model.screens[id].name.clone()).unwrap_or_default();
+            let at = traveller.at.as_ref().map_or_default(|id| model.screens[id].name.clone());
             let unrestored =
                 traveller.scout.pilot.mind.unrestored.drain(..).map(|label| format!("{label:?}, on {at:?}"));
             self.work.lock().unrestored.extend(unrestored);

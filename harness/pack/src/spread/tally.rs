@@ -38,7 +38,7 @@ impl Tally {
     pub fn finish(&self, mut record: Record, evidence: Option<PathBuf>) {
         record.tags.extend(self.tags.clone());
         let Record { test, outcome, rig, devices, duration_secs, .. } = &record;
-        let rig = rig.as_ref().map(|rig| format!("{rig}/")).unwrap_or_default();
+        let rig = rig.as_ref().map_or_default(|rig| format!("{rig}/"));
         let place =
             if devices.is_empty() { String::new() } else { format!(" on {rig}{}", devices.join(" and ")) };
         let mut lines = vec![format!("{:<8}{test}{place}, {duration_secs:.1} s", word(outcome))];
@@ -89,7 +89,7 @@ impl Tally {
             Ok(None) => {}
             Ok(Some(page)) => {
                 let here = std::env::current_dir().unwrap_or_default();
-                self.say(&format!("Report: {}", page.strip_prefix(here).unwrap_or(&page).display()));
+                self.say(&format!("Report: {}", page.trim_prefix(here).display()));
             }
             Err(cause) => self.say(&format!("The report could not be written: {cause}")),
         }

@@ -31,10 +31,8 @@ impl Aviosys {
             serialport::new(self.0.to_string_lossy(), BAUD).timeout(TIMEOUT).open().map_err(closed)?;
         port.clear(serialport::ClearBuffer::Input).map_err(closed)?;
         port.write_all(format!("{command}\n").as_bytes()).map_err(Fault::peer)?;
-        let mut lines = BufReader::new(port.take(LONGEST_ANSWER)).split(b'\n').map_while(Result::ok);
-        let found = lines.find_map(|line| {
-            Some(String::from_utf8_lossy(&line).into_owned()).filter(|line| line.contains(awaited))
-        });
+        let lines = BufReader::new(port.take(LONGEST_ANSWER)).split(b'\n').map_while(Result::ok);
+        let found = lines.map(String::from_utf8_lossy_owned).find(|line| line.contains(awaited));
         found.ok_or_else(|| Fault::peer("no answer; check that this port is the switch's"))
     }
 }

@@ -106,7 +106,7 @@ impl Outlet {
             "apc" | "aten" | "kasa" | "rittal" | "shelly" | "tasmota" => spelled_out(uri)?,
             _ => uri.clone(),
         };
-        let outlet = uri.option("outlet").map(|outlet| format!(":{outlet}")).unwrap_or_default();
+        let outlet = uri.option("outlet").map_or_default(|outlet| format!(":{outlet}"));
         Self::new(
             &crate::without_secrets(&format!("{}:{}{outlet}", uri.scheme, uri.address)),
             driver(&uri, context)?,

@@ -26,9 +26,8 @@ impl Tasmota {
 
     fn power(&mut self, argument: &str) -> Result<Option<bool>, Fault> {
         let password = self.password.as_deref().map(|password| self.context.reveal(password)).transpose()?;
-        let login = password
-            .map(|password| format!("user=admin&password={}&", escaped(&password)))
-            .unwrap_or_default();
+        let login =
+            password.map_or_default(|password| format!("user=admin&password={}&", escaped(&password)));
         let answer = self.http.get(&format!("/cm?{login}cmnd=Power{}{}", self.outlet, escaped(argument)))?;
         let body = answer.json();
         // A plug with one relay does not number it.

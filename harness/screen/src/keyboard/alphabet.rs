@@ -32,7 +32,7 @@ impl Glyph {
 
 pub static GLYPHS: LazyLock<Vec<Glyph>> = LazyLock::new(|| {
     let settings = FontSettings { load_substitutions: false, ..FontSettings::default() };
-    Font::from_bytes(notosans::REGULAR_TTF, settings).map(|font| glyphs(&font)).unwrap_or_default()
+    Font::from_bytes(notosans::REGULAR_TTF, settings).map_or_default(|font| glyphs(&font))
 });
 
 fn glyphs(font: &Font) -> Vec<Glyph> {

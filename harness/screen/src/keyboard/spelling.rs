@@ -111,7 +111,7 @@ fn likeliest(costs: &[Vec<f32>]) -> Vec<(usize, f32)> {
         };
         paths = candidates.iter().take(CANDIDATES).filter_map(extend).collect();
     }
-    let path = paths.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, path)| path).unwrap_or_default();
+    let path = paths.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map_or_default(|(_, path)| path);
     let support = |index: usize| {
         path[index.saturating_sub(1)..path.len().min(index + 2)]
             .windows(2)

@@ -91,8 +91,7 @@ impl<F: FnMut(usize, usize) -> u64> Marks<F> {
             for index in (0..self.across).filter(|index| !known.contains(index)) {
                 let marks = self.counted(index, y, erode);
                 if marks != 0 {
-                    let (left, right) =
-                        (marks.trailing_zeros() as i32, (WORD as u32 - marks.leading_zeros()) as i32);
+                    let (left, right) = (marks.trailing_zeros() as i32, marks.bit_width() as i32);
                     let these =
                         Region::from_extents(left, 0, right, 1).translate((index * WORD) as i32, y as i32);
                     (found, any) = (Some(found.map_or(these, |found| found.union(these))), true);

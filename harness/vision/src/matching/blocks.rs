@@ -240,8 +240,8 @@ impl Block {
 
     fn measure(&mut self, reference: &Integral, squares: &Integral, step: usize) {
         let in_rows = Self { y: self.y * step, height: self.height * step, ..*self };
-        for phase in 0..step {
-            self.sums[phase] = reference.sums(&in_rows, 0, phase)[0];
+        for (phase, sum) in self.sums[..step].iter_mut().enumerate() {
+            *sum = reference.sums(&in_rows, 0, phase)[0];
         }
         let (least, most) = self.sums[..step]
             .iter()

@@ -103,7 +103,10 @@ fn sqdiff_scores(area: View, reference: &Reference) -> Result<Scores> {
 
         let mut correlate = |of_seen: &dyn Fn(&[u8]) -> f64, of_wanted: &dyn Fn(&[u8]) -> f64| {
             for (values, row) in plane.data_typed_mut::<f64>()?.chunks_mut(stride).zip(area.rows()) {
-                values.iter_mut().zip(row.chunks_exact(3)).for_each(|(value, pixel)| *value = of_seen(pixel));
+                values
+                    .iter_mut()
+                    .zip(row.as_chunks::<3>().0)
+                    .for_each(|(value, pixel)| *value = of_seen(pixel));
             }
             cv_core::dft_def(&plane, &mut seen_spectrum)?;
 

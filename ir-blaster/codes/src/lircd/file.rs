@@ -56,8 +56,7 @@ impl Reader {
             let failed = |problem: String| Error::config_at(path, Some(line), problem);
             let words = words(text, open.as_ref().is_some_and(|block| block.section == Section::Codes));
             let Some((first, rest)) = words.split_first() else { continue };
-            let lowered =
-                (first.to_lowercase(), rest.first().map(|word| word.to_lowercase()).unwrap_or_default());
+            let lowered = (first.to_lowercase(), rest.first().map_or_default(|word| word.to_lowercase()));
             match ((lowered.0.as_str(), lowered.1.as_str()), open.take()) {
                 (("include", _), None) => self.include(path, line, &rest.join(" "))?,
                 (("begin", "remote"), None) => open = Some(Block { line, ..Block::default() }),

@@ -123,7 +123,7 @@ fn video(report: &mut Report, device: &dyn Device, cancel: &Cancel) -> Result<Op
     }
     let health = device.health(cancel)?.video;
     let fps = (seen.frame.number - first.number) as f64 / (seen.frame.time - first.time);
-    let format = health.format.map(|format| format!(" {format:?}").to_uppercase()).unwrap_or_default();
+    let format = health.format.map_or_default(|format| format!(" {format:?}").to_uppercase());
     let source = health.source_size.unwrap_or(seen.frame.size());
     report.ok(
         "video",

@@ -65,7 +65,7 @@ fn network(folder: &Path, kind: &str) -> Result<PathBuf> {
     let top: Vec<PathBuf> = entries(folder).map_err(|cause: std::io::Error| unusable(folder, cause))?;
     let all = top.into_iter().flat_map(|path| entries(&path).unwrap_or(vec![path]));
     let is_wanted = |path: &PathBuf| {
-        let name = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
+        let name = path.trim_prefix(folder).to_string_lossy();
         name.ends_with(".onnx") && name.split(|c: char| !c.is_alphanumeric()).any(|word| word == kind)
     };
     match &all.filter(is_wanted).collect::<Vec<_>>()[..] {
