@@ -1,6 +1,7 @@
 import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 
@@ -19,6 +20,8 @@ def pytest_configure(config):
     # Or the workers of this run would take turns on the user's own devices.
     os.environ["XDG_RUNTIME_DIR"] = scratch
     os.environ.pop("TENFOOT_URL", None)
+    # A shell's background jobs ignore Ctrl-C, and the processes that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -335,7 +335,21 @@ def test_the_video_of_a_test_has_its_sound_but_not_that_of_a_secret():
     happened = {kind: time - times["video"] for kind, time in times.items()}
 
     def sound_of(path):
-        run("ffmpeg", "-y", "-v", "error", "-i", path, "-ac", 1, "-f", "f32le", "sound.raw")
+        by_its_timestamps = ["-af", "aresample=async=1:first_pts=0"]
+        run(
+            "ffmpeg",
+            "-y",
+            "-v",
+            "error",
+            "-i",
+            path,
+            *by_its_timestamps,
+            "-ac",
+            1,
+            "-f",
+            "f32le",
+            "sound.raw",
+        )
         return AudioChunk(numpy.fromfile("sound.raw", numpy.float32), time=0)
 
     sound = sound_of(video)
