@@ -61,6 +61,7 @@ test-full: test ## Run the slow tests as well
 	$(BIN)/pytest -m slow
 
 bench: peers ## Measure speed and accuracy
+	scripts/install-packages scripts/packages/bench.txt
 	$(BIN)/python benchmarks/run.py $(BENCH)
 
 objectives: peers ## Give a language model 20 objectives; AGENT="--model NAME" has its options

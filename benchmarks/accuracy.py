@@ -43,7 +43,6 @@ PICTURES = {False: "clean", True: "JPEG"}
 
 
 def prepare_web_tv():
-    subprocess.run([ROOT / "scripts/install-packages", ROOT / "scripts/packages/bench.txt"], check=True)
     if not shutil.which("npm"):
         sys.exit("The web sample is built with npm. Install Node.js 26 or later, with npm.")
     subprocess.run([sys.executable, ROOT / "tests/peers/web_tv.py", WORK / "web_tv"], check=True)
