@@ -51,6 +51,9 @@ format: tools ## Reformat all code
 
 test: peers ## Run the tests
 	cargo test $(CARGO_FLAGS)
+	@# Tests start Python hundreds of times. Where it may not cache bytecode, each would compile us and pytest's plugins anew.
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --collect-only --quiet >/dev/null
+	$(BIN)/python -m compileall -q python
 	$(BIN)/pytest -m "not slow" --numprocesses 3 --dist loadfile
 
 test-full: test ## Run the slow tests as well
