@@ -54,7 +54,7 @@ test: peers ## Run the tests
 	@# Tests start Python hundreds of times. Where it may not cache bytecode, each would compile us and pytest's plugins anew.
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --collect-only --quiet >/dev/null
 	$(BIN)/python -m compileall -q python
-	$(BIN)/pytest -m "not slow" --numprocesses 3 --dist loadfile
+	$(BIN)/pytest -m "not slow" --numprocesses 4 --dist loadfile
 
 test-full: test ## Run the slow tests as well
 	scripts/install-packages scripts/packages/test-full.txt

@@ -157,6 +157,7 @@ def test_a_secret_leaves_no_trace(monkeypatch):
     assert [event["event"] for event in events(trace)] == ["launch", "concealed"]
 
 
+@pytest.mark.slow
 def test_kodi():
     write(
         "test_it.py",
