@@ -78,7 +78,10 @@ pub fn join(
         lab.answer(protocol::pictures(&id), move |device| {
             shown.picture(&String::from_utf8_lossy(device)).unwrap_or_default()
         })?,
-        lab.answer(protocol::NUDGE.into(), move |_| nudge.try_send(()).map_or_default(|()| Vec::new()))?,
+        lab.answer(protocol::NUDGE.into(), move |_| {
+            let _ = nudge.try_send(());
+            Vec::new()
+        })?,
     ];
     let status = RigStatus {
         id,
