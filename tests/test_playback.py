@@ -181,6 +181,18 @@ def test_each_fault_is_noted_with_its_time_through_noise(tv):
         report.check()
 
 
+@pytest.mark.slow
+def test_noise_hides_no_freeze_whichever_picture_is_held():
+    with tenfoot.Device(f"{SMALL},noise=1") as tv:
+        watch_tv(tv)
+        with tv.watch_playback() as report:
+            for _ in range(80):
+                time.sleep(0.3)
+                tv.demo.freeze(0.5)
+                time.sleep(0.55)
+    assert kinds_and_secs(report.faults) == [("freeze", pytest.approx(0.5, abs=0.15))] * 80
+
+
 def test_a_mask_finds_a_freeze_beside_something_that_moves():
     with tenfoot.Device("demo:size=640x360,restless=1") as box, box.as_default():
         with (

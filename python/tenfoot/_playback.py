@@ -121,7 +121,7 @@ def watch_playback(
     freeze_secs: float = 0.15,
     black_secs: float = 0.1,
     silence_secs: float = 0.15,
-    threshold: float = 8,
+    threshold: float = 12,
     silence_db: float = -60,
 ) -> contextlib.AbstractContextManager[PlaybackReport]:
     """Notes each freeze, black spell and silence that lasts at least so long, until the `with` block ends.
